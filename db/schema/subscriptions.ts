@@ -2,10 +2,11 @@ import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, primaryKey, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import type { Destination } from "../../lib/destinations/model";
 import type { Refusal } from "../../lib/destinations/model/declaration";
+import type { RowValues } from "../../lib/features/subscriptions/model/for-each";
 import type { ForEach } from "../../lib/features/subscriptions/model/input";
 import type { CatchUp, DeliveryOrigin, DeliveryState, OnHoliday } from "../../lib/model/delivery-states";
 import type { Format } from "../../lib/model/rows";
-import { bytea, instant, int8, json, partialIndex, serial8, signalbox } from "../columns";
+import { bytea, instant, int8, json, jsonb, partialIndex, serial8, signalbox } from "../columns";
 
 export const subscription = signalbox.table(
   "subscription",
@@ -42,6 +43,8 @@ export const subscription = signalbox.table(
     skipEmpty: boolean("skip_empty").notNull().default(true),
     /** The report whose rows each make a delivery. */
     forEach: json("for_each").$type<ForEach>(),
+    /** How many rows its list had when it last ran. */
+    listedRows: integer("listed_rows"),
     calendar: text("calendar"),
     onHoliday: text("on_holiday").$type<OnHoliday>().notNull().default("skip"),
     startAt: instant("start_at"),
@@ -76,7 +79,7 @@ export const ownership = signalbox.table(
   (t) => [index("ownership_analyst").on(t.analyst, t.subscriptionId)],
 );
 
-/** One occurrence of a subscription. It has no foreign key, since it outlives the subscription. */
+/** One occurrence of a subscription, or one row of it. It has no foreign key, since it outlives the subscription. */
 export const delivery = signalbox.table(
   "delivery",
   {
@@ -95,6 +98,17 @@ export const delivery = signalbox.table(
     jobId: int8("job_id"),
     /** Part of a backlog that runs in order: it gets its job when those before it have ended, or wait to resend. */
     inBacklog: boolean("in_turn").notNull().default(false),
+    /** Its place in its occurrence's list. The occurrence's own record becomes row 1. */
+    rowNumber: integer("row_number").notNull().default(1),
+    /** Null unless it is a row. */
+    rowValues: json("row_values").$type<RowValues>(),
+    /** What the row lays over the subscription's params, and over its destination's target. */
+    rowParams: jsonb("row_params"),
+    rowTo: text("row_to"),
+    /** The `rowSource` that it was listed for. Null if the row is bad. */
+    rowSource: bytea("row_source"),
+    /** Its job runs the subscription's list, and not its report. Several rows may wait for one such job. */
+    listing: boolean("listing").notNull().default(false),
     /** The webhook id and the Message-ID. Random, so that two databases never give a receiver the same one. */
     messageId: uuid("message_id").notNull().defaultRandom(),
     /** When the destination took it. From then on no retry sends it again. */
@@ -118,7 +132,14 @@ export const delivery = signalbox.table(
     finishedAt: instant("finished_at"),
   },
   (t) => [
-    uniqueIndex("delivery_occurrence").on(t.subscriptionId, t.dueAt),
+    uniqueIndex("delivery_row").on(t.subscriptionId, t.dueAt, t.rowNumber),
+    partialIndex("delivery_rerun", [t.subscriptionId, t.rerunAt], sql`rerun_at is not null`),
+    partialIndex("delivery_listing", [t.jobId], sql`listing and state = 'pending'`),
+    partialIndex(
+      "delivery_undelivered_rows",
+      [t.subscriptionId, t.dueAt, t.state],
+      sql`row_values is not null and state in ('pending', 'failed', 'missed')`,
+    ),
     index("delivery_due").on(t.dueAt, t.id),
     partialIndex("delivery_undelivered", [t.state, t.dueAt, t.id], sql`state <> 'delivered'`),
     partialIndex("delivery_pending", [t.inBacklog, t.subscriptionId, t.dueAt], sql`state = 'pending'`),

@@ -32,16 +32,17 @@ export interface ReportDesk {
   stop(): Promise<void>;
 }
 
-/** `deliveries` and `more` are laid over the config, and `env` is for both processes. */
+/** `deliveries` and `more` are laid over the config, and `env` is for both processes. `amend` may change its source. */
 export async function startReportDesk(
   deliveries: object = {},
   more: object = {},
   env?: NodeJS.Dict<string>,
+  amend = (source: string): string => source,
 ): Promise<ReportDesk> {
   const [hooks, mail] = await Promise.all([startWebhookReceiver(), startMailReceiver()]);
   const smtp = { url: mail.url.replace("//", `//user:${SMTP_PASSWORD}@`), from: "reports@example.com" };
   const schedules = [{ name: "Tick", cron: "* * * * * *", task: "report", payload: { tick: true } }];
-  const engine = await createEngine(reportConfig({ smtp, ...deliveries }, { schedules, ...more }));
+  const engine = await createEngine(amend(reportConfig({ smtp, ...deliveries }, { schedules, ...more })));
   await engine.sql.unsafe(RENDER_TABLE);
   // From another folder, to show that `file.root` starts from the config's.
   const node = engine.startNode({

@@ -1,10 +1,12 @@
-import { byIndex } from "../../../db/by-index";
+import { allByIndex } from "../../../db/by-index";
 import { notify } from "../../../db/notifications";
 import { sendKey } from "../../destinations/limit-key";
 import { updateJobs, type JobHooks } from "../../engine/store";
 import { SEND_TASK } from "../../model/config/config";
 import { pick } from "../../model/pick";
 import { toStorable } from "../../model/text/storable-text";
+import { releaseFollowers } from "./for-each/followers";
+import { waitingFor } from "./for-each/plan-lists";
 import { storeCarried } from "./reports/store-report";
 
 const ERROR_LENGTH = 2000;
@@ -20,8 +22,7 @@ export const hooks: JobHooks = {
       code: error?.name === "DeliveryError" && error.code !== undefined ? toStorable(error.code) : null,
       message: error && toStorable(error.message.slice(0, ERROR_LENGTH)),
     }));
-    const ended = await byIndex(
-      tx,
+    const [ended, followers] = await allByIndex(tx, [
       tx<{ inBacklog: boolean }[]>`
       update signalbox.delivery d set finished_at = j."finishedAt", retry_until = null, (state, cause, error) = (
         select case when superseded then 'skipped' when arrived then 'delivered' else 'failed' end,
@@ -29,9 +30,10 @@ export const hooks: JobHooks = {
             when superseded then d.cause
             when arrived then null
             when given_up then 'given-up'
-            when j.state <> 'failed' then j.state
+            when j.state in ('cancelled', 'killed') then j.state
             when j.code is not null then j.code
             when j.outcome = 'lost' then 'node-lost'
+            when d.listing then 'list-failed'
             when exists (select from signalbox.report r where r.delivery_id = d.id) then 'send-failed'
             when j.outcome = 'timeout' then 'render-timeout'
             else 'render-failed'
@@ -44,13 +46,23 @@ export const hooks: JobHooks = {
             else j.message
           end
         -- A kill that comes after the destination has taken the report does not undo that.
-        from (select j.state = 'completed' or d.sent_at is not null as arrived,
+        from (select j.state = 'completed' and not d.listing or d.sent_at is not null as arrived,
           d.cause = 'superseded' as superseded, d.dismissed and j.state <> 'failed' as given_up) outcome)
       from json_to_recordset(${JSON.stringify(rows)}::text::json) as j (id bigint, "deliveryId" bigint, state text,
         outcome text, "finishedAt" timestamptz, "stopBy" text, code text, message text)
       where d.id between j."deliveryId" and j."deliveryId" and (d.job_id = j.id and d.state = 'pending') is true
       returning d.in_turn as "inBacklog"`,
-    );
+      waitingFor(
+        tx,
+        jobs.map(({ id }) => id),
+      ),
+    ]);
+    if (followers.length > 0)
+      await releaseFollowers(
+        tx,
+        followers.map(({ id }) => id),
+        jobs.flatMap(({ deliveryId }) => deliveryId ?? []),
+      );
     if (ended.some(({ inBacklog }) => inBacklog)) await notify(tx, "schedules");
   },
 

@@ -4,23 +4,26 @@ import { allOf } from "../../../db/fragments";
 import { limitKey } from "../../destinations/limit-key";
 import { consoleUrl } from "../../model/api/url";
 import type { Harmed, Incident, LeftoverPart } from "../findings";
+import { isOrphan, taskToRun } from "./for-each/row-sql";
 
 /** The ways in which trouble with its task ends a delivery. */
-const BY_ITS_JOB = ["render-failed", "render-timeout", "killed", "node-lost"];
+const BY_ITS_JOB = ["render-failed", "render-timeout", "list-failed", "killed", "node-lost"];
 
 /** Conditions on the delivery `d` and its subscription `s`, of which any will do. */
 function scopesOf(sql: Queryable, { reach, tasks, byRemedy }: Incident): Fragment[] {
   const scopes = (reach.deliveries ?? []).map(({ cause, destination, task }) =>
     allOf(sql, [
       cause ? sql`d.cause = ${cause}` : sql`d.cause <> 'cancelled'`,
-      destination && sql`${limitKey(sql)} = ${destination}`,
-      task && sql`s.task = ${task}`,
+      destination && sql`${limitKey(sql, sql`d.row_to`)} = ${destination}`,
+      task && sql`${task}::text in (s.task, s.for_each ->> 'task')`,
     ]),
   );
   // A finding about deliveries names its own, and the others of their task have other findings.
   if (reach.deliveries || reach.deliveryIds || tasks.length === 0) return scopes;
   const stopped = sql`d.cause = 'cancelled' and ${byRemedy(sql`d.finished_at`)}`;
-  return [sql`s.task = any (${tasks}::text[]) and (d.cause = any (${BY_ITS_JOB}::text[]) or ${stopped})`];
+  return [
+    sql`${taskToRun(sql)} = any (${tasks}::text[]) and (d.cause = any (${BY_ITS_JOB}::text[]) or ${stopped})`,
+  ];
 }
 
 function read(sql: Queryable, where: Fragment, limit: number): Promise<Harmed[]> {
@@ -57,7 +60,7 @@ export const leftovers: LeftoverPart<string> = {
     from given, lateral (select * from signalbox.delivery where id = given.id offset 0) d
     where d.state in ('pending', 'failed', 'missed') and not d.dismissed
       and (d.cause is distinct from 'cancelled' or d.finished_at = given.at)
-      and exists (select from signalbox.subscription where id = d.subscription_id offset 0)`,
+      and exists (select from signalbox.subscription s where id = d.subscription_id and not ${isOrphan(sql)} offset 0)`,
 
   dismiss: (tx, ids) => tx`
     update signalbox.delivery set dismissed = true where id in (

@@ -18,6 +18,8 @@ export const reruns: Reruns = {
       select case
         when d.state in ('delivered', 'pending') then 'delivery-' || d.state
         when not exists (select from signalbox.subscription where id = d.subscription_id) then 'subscription-deleted'
+        when d.row_values is not null
+          and (select for_each from signalbox.subscription where id = d.subscription_id) is null then 'list-removed'
         else '' end
       from signalbox.delivery d where d.id = j.delivery_id), 'delivery-expired'), '') end`,
     byCode: {
@@ -28,6 +30,10 @@ export const reruns: Reruns = {
         underWay: true,
       },
       "delivery-expired": { label: "Delivery expired", message: "Its delivery has expired." },
+      "list-removed": {
+        label: "List removed",
+        message: "Its delivery is a row of a list, and its subscription has no forEach any more.",
+      },
       "subscription-deleted": {
         label: "Subscription deleted",
         message: "Its subscription has been deleted, so its delivery has nowhere to go.",

@@ -14,6 +14,7 @@ import {
   type Sample,
 } from "../../server/status-parts";
 import { countRows } from "./count-rows";
+import { deliveriesEach } from "./for-each/row-sql";
 
 /** The Subscriptions view lists them all. */
 const LATEST_PAUSED = 50;
@@ -54,7 +55,10 @@ export async function overview(sql: Queryable): Promise<OverviewPart> {
 export const release: ReleasePart = {
   async preview(sql) {
     const count = (rows: Fragment): Promise<Count> => countRows(sql, rows, COUNT_CAP);
-    const deliveries = await count(sql`select from signalbox.delivery where state = 'pending'`);
+    const deliveries = await count(sql`
+      select from signalbox.delivery d, generate_series(1, case when d.listing and d.row_values is null
+        then coalesce((select ${deliveriesEach(sql)} from signalbox.subscription where id = d.subscription_id), 1) else 1 end)
+      where state = 'pending'`);
     const subscriptions = await count(sql`select from signalbox.subscription where next_due_at <= now()`);
     const some = ({ count, capped }: Count, noun: string): string => counted(count, noun, capped);
     const resent = `Deliveries that were under way go to their real recipients, who may have had them already: ${some(deliveries, "report")}.`;

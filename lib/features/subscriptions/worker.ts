@@ -21,10 +21,12 @@ export const worker: WorkerPart = {
       return (await loadSender(context)).send(deliveryId, ctx);
     },
   },
-  around: ({ deliveryId }, ctx, run, { report = false }) =>
+  around: ({ deliveryId, payload }, ctx, run, { report = false }) =>
     deliveryId === null
       ? run()
-      : loadRenderer().then(({ renderDelivery }) => renderDelivery(deliveryId, ctx, run, report)),
+      : loadRenderer().then(({ renderDelivery }) =>
+          renderDelivery(deliveryId, ctx, run, { isReport: report, payload }),
+        ),
   async prepare(task, context) {
     if (task === SEND_TASK) await (await loadSender(context)).prepare();
     else if (!isBuiltInTask(task)) await (await loadRenderer()).prepareToRender(context);

@@ -4,7 +4,7 @@ import { hostOnly, maskAnswers, RECEIVER_ANSWERED } from "./mask-url";
 import { REDACTED } from "./redaction";
 
 /** The API's own fields that hold a webhook's URL. `q` is the search that a bulk action was started with. */
-const URL_FIELDS = ["destination", "sentTo", "q"];
+const URL_FIELDS = ["destination", "sentTo", "recipient", "q"];
 const SQL_FIELD = "query";
 
 /** Whoever has a callback's URL can resume its job. */

@@ -20,7 +20,7 @@ export function filterFor<Filter extends { q?: string | undefined }>(
 }
 
 /** The SQL for a column of URLs, addresses and paths, as a search may read it. */
-export function searchedTarget(column: "target" | "d.sent_to", { hostsOnly }: UrlSight): string {
+export function searchedTarget(column: "target" | "d.sent_to" | "d.row_to", { hostsOnly }: UrlSight): string {
   if (!hostsOnly) return column;
   return `case when lower(${column} collate "C") like any ('{http://%,https://%}')
     then split_part(${column}, '/', 1) || '//' || split_part(translate(${column}, '?#' || chr(92), '///'), '/', 3)

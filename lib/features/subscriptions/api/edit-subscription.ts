@@ -18,7 +18,7 @@ import {
   type EditedField,
   type SubscriptionEdit,
 } from "../model/edit";
-import type { SubscriptionInput, SubscriptionPatch } from "../model/input";
+import { type ForEach, type SubscriptionInput, type SubscriptionPatch } from "../model/input";
 import type { ChangedSubscription, Subscription } from "../model/subscriptions";
 import { createSubscription, updateSubscription } from "../saving/save-subscription";
 import { asWriter, getStored } from "../saving/stored-subscription";
@@ -29,14 +29,19 @@ import { readTaskChecks } from "./task-check";
 const SHOWN_LENGTH = 500;
 
 /** Params as they were sent, with the stored value in place of each that is still hidden. */
-function realParams(redactor: Redactor, sent: unknown, stored?: string): unknown {
+export function realParams(redactor: Redactor, sent: unknown, stored?: string): unknown {
   if (sent === undefined) return undefined;
   return JSON.parse(restoreWith(redactor, toJsonText(sent, "params", true), stored, "params"));
 }
 
-async function refuseUnknownTask(tx: Queryable, task: string): Promise<void> {
+/** A `forEach` as it was sent, with its params restored likewise. */
+export function realForEach(redactor: Redactor, sent: ForEach, stored?: ForEach | null): ForEach {
+  return { ...sent, params: realParams(redactor, sent.params, JSON.stringify(stored?.params)) };
+}
+
+export async function refuseUnknownTask(tx: Queryable, task: string, field = "task"): Promise<void> {
   const unknown = (await readTaskChecks(tx)).checkTask(task);
-  if (unknown) throw new SignalboxError("invalid", `task: ${unknown}`);
+  if (unknown) throw new SignalboxError("invalid", `${field}: ${unknown}`);
 }
 
 /** The stored destination with some of its fields set. */
@@ -98,9 +103,12 @@ export async function addSubscription(
   call: Call<unknown, unknown, SubscriptionInput>,
 ): Promise<Subscription> {
   const { sql, body, actor, audit } = call;
-  const input = { ...body, params: realParams(await readRedactor(sql), body.params) };
+  const redactor = await readRedactor(sql);
+  const forEach = body.forEach && realForEach(redactor, body.forEach);
+  const input = { ...body, params: realParams(redactor, body.params), forEach };
   return asWriter(sql, async (tx) => {
     await refuseUnknownTask(tx, input.task);
+    if (forEach) await refuseUnknownTask(tx, forEach.task, "forEach.task");
     const { id, name } = await createSubscription(tx, input, actor);
     await audit(tx, { target: id, detail: { name }, ...auditedChange(undefined, await getStored(tx, id)) });
     return getSubscription(tx, id);
@@ -119,6 +127,9 @@ export async function editSubscription(
     if (expected) await refuseStale(tx, id, edit, redactor);
     const patch: SubscriptionPatch = rest;
     if (rest.params !== undefined) patch.params = realParams(redactor, rest.params, stored.params);
+    if (rest.forEach) patch.forEach = realForEach(redactor, rest.forEach, stored.forEach);
+    if (patch.forEach && patch.forEach.task !== stored.forEach?.task)
+      await refuseUnknownTask(tx, patch.forEach.task, "forEach.task");
     if (destination) {
       patch.destination =
         stored.destination && !isWholeDestination(destination)

@@ -21,8 +21,8 @@ import { IS_DROPPED } from "../saving/dropped-schedules";
 import { noSuchSubscription, settingColumns } from "../saving/stored-subscription";
 import { describeCron } from "../scheduling/describe-schedule";
 import { NEXT_RUN, soonestIds } from "./next-run";
+import { RECENT_OUTCOMES } from "./recent-outcomes";
 
-const RECENT = 12;
 const LISTED_PARAMS_BYTES = 4096;
 const OWNERSHIP = raw`from signalbox.ownership o where o.subscription_id = subscription.id`;
 /** Parsed only where the text has one of those keys, which most destinations lack. */
@@ -71,10 +71,7 @@ async function read(
       hasSecret: raw<boolean>`secret is not null or secret_env is not null`,
       dropped: raw<boolean>`${raw.raw(IS_DROPPED)}`,
       nextRunAt: raw`${NEXT_RUN}`.mapWith(s.nextDueAt),
-      recent: raw<Subscription["recent"]>`(
-        select coalesce(json_agg(latest order by "dueAt"), '[]') from (
-          select d.id::text, d.due_at as "dueAt", d.state from signalbox.delivery d
-          where d.subscription_id = subscription.id order by d.due_at desc limit ${RECENT}::integer) latest)`,
+      recent: RECENT_OUTCOMES,
     })
     .from(s)
     .where(where)

@@ -7,7 +7,7 @@ import { describeUnknown } from "../../../server/find-named";
 import type { TaskChecks } from "../csv/plan-row";
 import { remembered } from "../model/remembered";
 import { noSuchReport, readReportNames } from "../ownership/analyst-rules";
-import { needsParamsCheck, paramsCheck } from "../saving/check-params";
+import { needsParamsCheck, paramsCheck, withNoneRequired } from "../saving/check-params";
 
 /** The checks of a task's name and of its params, by what nodes have ever published. An analyst knows only reports. */
 export async function readTaskChecks(sql: Queryable): Promise<TaskChecks> {
@@ -19,9 +19,14 @@ export async function readTaskChecks(sql: Queryable): Promise<TaskChecks> {
   const unknown = (task: string): string =>
     reports ? noSuchReport(task, reports) : describeUnknown("task", task, tasks.keys());
   const checkOf = remembered((task) => paramsCheck(task, tasks.get(task)?.payloadSchema));
+  const rowsCheckOf = remembered((task) =>
+    paramsCheck(task, withNoneRequired(tasks.get(task)?.payloadSchema)),
+  );
   return {
     checkTask: (task) => (tasks.has(task) ? undefined : unknown(task)),
     checkParams: (change) =>
-      needsParamsCheck(change) ? checkOf(change.settings.task)(change.settings.params) : undefined,
+      needsParamsCheck(change)
+        ? (change.settings.forEach ? rowsCheckOf : checkOf)(change.settings.task)(change.settings.params)
+        : undefined,
   };
 }

@@ -1,5 +1,6 @@
 import { SignalboxError } from "../../../model/errors";
 import type { BulkTarget } from "../../../server/bulk/target";
+import { isOrphan } from "../for-each/row-sql";
 import {
   bulkRerunOptionsSchema,
   deliveryFilterSchema,
@@ -29,7 +30,8 @@ export const bulkTarget = (): BulkTarget<DeliveryFilter, BulkRerunOptions> => ({
     // A skip was what the subscription asked for, so it is rerun only when named.
     const skipsToo = filter.ids || filter.state?.includes("skipped") || filter.cause === "overlap";
     const rerunnable = sql`
-      (d.state = any(${["failed", "missed", ...(skipsToo ? ["skipped"] : [])]}::text[]) and s.id is not null)`;
+      (d.state = any(${["failed", "missed", ...(skipsToo ? ["skipped"] : [])]}::text[]) and s.id is not null
+        and not ${isOrphan(sql)})`;
     // Once a subscription's latest failure has been rerun, a second press must not take the one before it.
     const fits = options.latestOnly
       ? sql`case when ${rerunnable}
@@ -47,6 +49,7 @@ export const bulkTarget = (): BulkTarget<DeliveryFilter, BulkRerunOptions> => ({
         when d.state = 'delivered' then 'Delivered already'
         when d.state = 'pending' then 'Under way'
         when s.id is null then 'Subscription deleted'
+        when ${isOrphan(sql)} then 'A row of a list that has been removed'
         when not ${rerunnable} then 'Skipped by the subscription, and rerun only if ticked'
         else 'Not the latest failure' end as unfit
       from signalbox.delivery d left join signalbox.subscription s on s.id = d.subscription_id

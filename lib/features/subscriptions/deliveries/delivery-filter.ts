@@ -33,6 +33,8 @@ function subscriptionId(sql: Queryable, idOrName: string): postgres.Fragment {
 export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight): postgres.Fragment {
   const { state, subscription, cause, destination, from, to, q, late, retrying, bulk, ids } = filter;
   const sentTo = sql.unsafe(searchedTarget("d.sent_to", filter));
+  const rowTo = sql.unsafe(searchedTarget("d.row_to", filter));
+  const values = sql`(d.row_values::jsonb - 'to')::text`;
   return allOf(sql, [
     inScope(sql, "d.subscription_id"),
     state && sql`d.state = any(${state}::text[])`,
@@ -42,10 +44,16 @@ export function deliveryWhere(sql: Queryable, filter: DeliveryFilter & UrlSight)
     cause && sql`d.cause = ${cause}::text`,
     destination &&
       sql`d.subscription_id in (select id from signalbox.subscription
-        where ${limitKey(sql)} = lower(${destination}::text))`,
+        where for_each is not null or ${limitKey(sql)} = lower(${destination}::text))
+      and (select ${limitKey(sql, sql`d.row_to`)} from signalbox.subscription where id = d.subscription_id) = lower(${destination}::text)`,
     from && sql`d.due_at >= ${from}::timestamptz`,
     to && sql`d.due_at < ${to}::timestamptz`,
-    q && searchCondition(sql, q, { open: [sql`d.name`, sql`d.cause`, sentTo], message: sql`d.error` }),
+    q &&
+      searchCondition(sql, q, {
+        open: [sql`d.name`, sql`d.cause`, sentTo, rowTo],
+        message: sql`d.error`,
+        data: values,
+      }),
     late !== undefined && (late ? isLate(sql) : sql`not ${isLate(sql)}`),
     retrying !== undefined && (retrying ? isRetrying(sql) : sql`not ${isRetrying(sql)}`),
     bulk && sql`d.bulk_id = ${bulk}::bigint`,

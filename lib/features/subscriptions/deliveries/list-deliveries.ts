@@ -9,6 +9,7 @@ import { isoTimes } from "../../../model/api/iso-times";
 import { SignalboxError } from "../../../model/errors";
 import { idSchema, instantSchema } from "../../../model/validate";
 import { decodeCursor, toPage } from "../../../server/paging";
+import { withoutTo } from "../for-each/name-row";
 import type { Delivery, DeliveryListQuery } from "../model/deliveries";
 import { inScope } from "../ownership/in-scope";
 import { bodyOf, lengthOfReport, readSlices, reportColumns, type StoredReport } from "../reports/read-report";
@@ -19,7 +20,13 @@ type Times = Pick<typeof delivery.$inferSelect, "dueAt" | "retryUntil" | "finish
   deadlineAt: Date;
   nextTryAt: Date | null;
 };
-type Row = Omit<Delivery, keyof Times> & Times;
+type RowColumns = Pick<typeof delivery.$inferSelect, "rowNumber" | "rowValues" | "rowTo">;
+type Row = Omit<Delivery, keyof Times | "row"> & Times & RowColumns;
+
+function toDelivery({ rowNumber, rowValues, rowTo, ...rest }: Row): Delivery {
+  const row = rowValues && { number: rowNumber, values: withoutTo(rowValues), recipient: rowTo || null };
+  return { ...isoTimes(rest), row };
+}
 
 function read(sql: Queryable, where: postgres.Fragment, limit: number): Promise<Row[]> {
   return sql<Row[]>`
@@ -28,6 +35,7 @@ function read(sql: Queryable, where: postgres.Fragment, limit: number): Promise<
            d.finished_at as "finishedAt", d.sent_to as "sentTo", d.reruns, d.retry_until as "retryUntil",
            case when ${isRetrying(sql)}
              then (select run_at from (${selectJobs(sql, { state: "live", id: sql`d.job_id`, claimed: false })}) j) end as "nextTryAt",
+           d.row_number as "rowNumber", d.row_values as "rowValues", d.row_to as "rowTo", d.listing,
            coalesce(d.accepted, '[]') as accepted, coalesce(d.refused, '[]') as refused,
            (select true from signalbox.subscription s where s.id = d.subscription_id) is null as "subscriptionDeleted",
            (select json_build_object('filename', filename, 'contentType', content_type, 'bytes', ${lengthOfReport(sql)})
@@ -40,13 +48,13 @@ export async function listDeliveries(sql: Queryable, query: DeliveryListQuery): 
   const last = decodeCursor(z.tuple([instantSchema, idSchema]), query.cursor);
   const before = last ? sql`and (d.due_at, d.id) < (${last[0]}::timestamptz, ${last[1]}::bigint)` : sql``;
   const rows = await read(sql, sql`${deliveryWhere(sql, query)} ${before}`, query.limit + 1);
-  return toPage(rows, query.limit, (row) => [row.dueAt, row.id], isoTimes);
+  return toPage(rows, query.limit, (row) => [row.dueAt, row.id], toDelivery);
 }
 
 export async function getDelivery(sql: Queryable, id: string): Promise<Delivery> {
   const [row] = await read(sql, sql`d.id = ${id}::bigint and ${inScope(sql, "d.subscription_id")}`, 1);
   if (!row) throw noSuchDelivery(id);
-  return isoTimes(row);
+  return toDelivery(row);
 }
 
 export async function getReport(sql: Queryable, id: string): Promise<StoredReport & { body: Body }> {

@@ -2,6 +2,7 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { REDIRECT } from "../../../destinations/delivery-error";
 import { stopJobs } from "../../../engine/store";
+import { waitingFor } from "../for-each/plan-lists";
 import { restartDeliveries } from "./start-deliveries";
 import { lockWaitingJobs } from "./waiting-jobs";
 
@@ -54,9 +55,16 @@ export async function dropBacklog(
 export async function stopDeliveries(tx: Queryable, ids: readonly string[], actor: string): Promise<number> {
   if (ids.length === 0) return 0;
   const dropped = await dropBacklog(tx, ids, "paused");
-  const waiting = (await lockWaitingJobs(tx, ids)).map(({ deliveryId }) => deliveryId);
-  const jobIds = await endAsPaused(tx, waiting);
-  if (jobIds.length > 0) await stopJobs(tx, jobIds, "cancel", actor);
+  const jobs = await lockWaitingJobs(tx, ids);
+  const followers = await waitingFor(
+    tx,
+    jobs.map(({ id }) => id),
+  );
+  const jobIds = await endAsPaused(tx, [
+    ...jobs.map((job) => job.deliveryId),
+    ...followers.map(({ id }) => id),
+  ]);
+  if (jobIds.length > 0) await stopJobs(tx, [...new Set(jobIds)], "cancel", actor);
   return dropped + jobIds.length;
 }
 

@@ -4,7 +4,10 @@ import { orm } from "../../../../db/orm";
 import { delivery as d, subscription as s } from "../../../../db/schema/subscriptions";
 import type { DeliveryState } from "../../../model/delivery-states";
 import { SignalboxError } from "../../../model/errors";
+import { isOrphan } from "../for-each/row-sql";
+import { OF_ENGINE, OF_TASK } from "../model/causes";
 import type { StartedDelivery } from "../model/deliveries";
+import { BAD_ROW } from "../model/for-each";
 import { deleteReports } from "../reports/store-report";
 import { restartDeliveries } from "./start-deliveries";
 
@@ -21,6 +24,8 @@ export function noSuchDelivery(id: string): SignalboxError {
 
 export const RERUNNABLE_STATES: readonly DeliveryState[] = ["failed", "missed", "skipped"];
 
+const NOT_BY_ITS_ROW = [...OF_TASK, ...OF_ENGINE, "cancelled"];
+
 /**
  * Reruns those of these deliveries that have ended undelivered and whose subscription still exists. Each keeps
  * its record, due time and message id. Of two callers at once, one finds the delivery pending and leaves it.
@@ -35,11 +40,14 @@ export function rerunDeliveries(
       with chosen as (
         select d.id from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
         where d.id = any(${ids}::bigint[]) and d.state = any(${RERUNNABLE_STATES}::text[])
-          and (d.rerun_at >= ${bulk?.startedAt ?? null}::timestamptz) is not true
+          and not ${isOrphan(tx)} and (d.rerun_at >= ${bulk?.startedAt ?? null}::timestamptz) is not true
         order by d.id for update of d for key share of s
       )
       update signalbox.delivery d
       set state = 'pending', cause = null, error = null, finished_at = null, in_turn = false, refused = null,
+          -- A row that its address may have failed is looked up again, in case that has been corrected.
+          listing = row_values is not null and state = 'failed' and cause <> all (${NOT_BY_ITS_ROW}::text[]),
+          row_source = case when cause is distinct from ${BAD_ROW}::text then row_source end,
           accepted = case when not ${render}::boolean then accepted end,
           resume_until = null, dismissed = false, reruns = reruns + 1, rerun_at = clock_timestamp(), bulk_id = ${bulk?.id ?? null}::bigint
       where d.id = any(array(select id from chosen))
@@ -61,7 +69,7 @@ export async function rerunDelivery(
   const [started] = await rerunDeliveries(sql, [id], options);
   if (started) return started;
   const [found] = await orm(sql)
-    .select({ state: d.state, subscriptionId: s.id })
+    .select({ state: d.state, subscriptionId: s.id, row: d.rowValues, forEach: s.forEach })
     .from(d)
     .leftJoin(s, eq(s.id, d.subscriptionId))
     .where(eq(d.id, id));
@@ -71,6 +79,8 @@ export async function rerunDelivery(
       ? "has been delivered already"
       : found.subscriptionId === null
         ? "has nowhere to go, since its subscription has been deleted"
-        : "is already under way";
+        : found.state !== "pending" && found.row && !found.forEach
+          ? "is a row of a list, and its subscription has no forEach any more"
+          : "is already under way";
   throw new SignalboxError("conflict", `Delivery ${id} ${reason}.`);
 }

@@ -3,32 +3,32 @@ import { notify } from "../../../../db/notifications";
 import { sendKey } from "../../../destinations/limit-key";
 import { addJobs, markRerun, selectJobs, type AddedJob } from "../../../engine/store";
 import { SEND_TASK } from "../../../model/config/config";
+import { giveJobs, planLists } from "../for-each/plan-lists";
+import { paramsToRun, reportParams, taskToRun } from "../for-each/row-sql";
 import type { StartedDelivery } from "../model/deliveries";
 import { deleteReports } from "../reports/store-report";
 
 /** The params are copied inside the database, since a peak's worth of them may be large. */
 async function addDeliveryJobs(tx: Queryable, ids: readonly string[]): Promise<AddedJob[]> {
   if (ids.length === 0) return [];
+  const { starting, follow } = await planLists(tx, ids);
   const job = {
-    task: tx`case when rendered then ${SEND_TASK}::text else s.task end`,
+    task: tx`case when rendered then ${SEND_TASK}::text else ${taskToRun(tx)} end`,
     firstTask: tx`case when rendered then s.task end`,
     concurrencyKey: tx`case when rendered then ${sendKey(tx, tx`d.id`)} end`,
     runAt: tx`case when d.origin = 'schedule' and d.reruns = 0 then d.due_at + s.offset_ms * interval '1 ms' else now() end`,
-    payload: tx`s.params`,
+    payload: paramsToRun(tx),
     name: tx`d.name`,
     deliveryId: tx`d.id`,
     rerunOf: tx`d.job_id`,
   };
   const deliveries = tx`
     from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id,
-      lateral (select exists (select from signalbox.report r where r.delivery_id = d.id) as rendered) report
-    where d.id = any(${ids}::bigint[]) order by d.due_at, d.id`;
+      lateral (select not d.listing and exists (select from signalbox.report r where r.delivery_id = d.id) as rendered) report
+    where d.id = any(${starting}::bigint[]) order by d.due_at, d.id`;
   const jobs = await addJobs(tx, job, deliveries);
-  await tx`
-    update signalbox.delivery d set job_id = started.job_id
-    from unnest(${jobs.map(({ deliveryId }) => deliveryId)}::bigint[], ${jobs.map(({ id }) => id)}::bigint[]) as started (id, job_id)
-    where d.id = started.id`;
-  return jobs;
+  await giveJobs(tx, jobs);
+  return [...jobs, ...(await follow(jobs))];
 }
 
 function toStarted(jobs: readonly AddedJob[]): StartedDelivery[] {
@@ -44,7 +44,7 @@ export async function startDeliveries(tx: Queryable, ids: readonly string[]): Pr
 export async function restartDeliveries(tx: Queryable, ids: readonly string[]): Promise<StartedDelivery[]> {
   if (ids.length === 0) return [];
   const outdated = tx`(
-    select r.format <> s.format or signalbox.report_source(s.task, s.params) <> coalesce(r.source, (
+    select r.format <> s.format or signalbox.report_source(s.task, ${reportParams(tx)}) <> coalesce(r.source, (
       select signalbox.report_source(h.task, h.payload)
       from (${selectJobs(tx, { state: "finished", id: tx`d.job_id`, limit: 1 })}) h))
     from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id where d.id = r.delivery_id)`;

@@ -57,5 +57,7 @@ export async function readRerunOutcomes(sql: Queryable, bulkId: string): Promise
   const [arrived, pending] = [countOf("delivered"), countOf("pending")];
   // One that a later rerun has taken over no longer bears this id, and had failed again to be taken.
   const reran = target === "deliveries" && action === "rerun" ? done : 0;
-  return { arrived, pending, failedAgain: Math.max(0, reran - arrived - pending) };
+  // A rerun of a list makes more deliveries than it took.
+  const undelivered = countOf("failed") + countOf("missed") + countOf("skipped");
+  return { arrived, pending, failedAgain: Math.max(undelivered, reran - arrived - pending) };
 }

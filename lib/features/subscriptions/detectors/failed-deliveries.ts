@@ -36,7 +36,8 @@ async function readLatest({ sql }: Pass, id: string): Promise<{ code?: BlamedCod
   const job = selectJobs(sql, { state: "finished", id: sql`d.job_id`, where, limit: 1 });
   const [row] = await sql<({ mended: boolean } & (Failure | { error: null }))[]>`
     select j.id as "jobId", j.error, j.stack, d.finished_at as at,
-      coalesce((select state = 'delivered' and finished_at > d.finished_at from signalbox.delivery
+      -- Another row's arrival says nothing of this one.
+      d.row_values is null and coalesce((select state = 'delivered' and finished_at > d.finished_at from signalbox.delivery
                 where subscription_id = d.subscription_id and state <> 'pending' order by due_at desc limit 1), false) as mended
     from signalbox.delivery d left join lateral (${job}) j on true
     where d.id = ${id}::int8`;
@@ -49,7 +50,7 @@ async function withoutParams({ sql }: Pass, errors: readonly Failures[]): Promis
   const ids = told.flatMap(({ task, latestId }) => (task === null ? [] : latestId));
   if (ids.length === 0) return told;
   const rows = await sql<{ id: string; params: unknown }[]>`
-    select d.id, s.params from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
+    select d.id, json_build_array(s.params, s.for_each -> 'params', d.row_values) as params from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
     where d.id = any (${ids}::int8[])`;
   return told.map((each) => ({
     ...each,
@@ -77,7 +78,7 @@ async function observe(pass: Pass, { key, errors, whole }: Group, capped: boolea
   const destination = shared(errors, (each) => each.destination);
   const host = isTypeKey(destination) ? undefined : destination;
   const latest = errors.length === 1 ? await readLatest(pass, latestId) : undefined;
-  const code = cause.startsWith("render-") ? latest?.code : undefined;
+  const code = cause.startsWith("render-") || cause === "list-failed" ? latest?.code : undefined;
 
   const deliveries = counted(count, "delivery", capped);
   const whose = subscriptions === 1 ? name : counted(subscriptions, "subscription", capped);

@@ -3,13 +3,10 @@ import { orm } from "../../../../db/orm";
 import { findingMute } from "../../../../db/schema/findings";
 import { limitKey } from "../../../destinations/limit-key";
 import type { Pass } from "../../findings";
+import { OF_ENGINE, OF_LIST, OF_TASK } from "../model/causes";
 import type { SharedError } from "./delivery-errors";
 
 const CAP = 5000;
-
-/** The causes that a delivery's task answers for. Its destination answers for all others but `OF_NEITHER`. */
-const OF_TASK = ["render-failed", "render-timeout", "bad-report", "report-too-large"];
-const OF_NEITHER = ["killed", "node-lost"];
 
 /** The failed deliveries that have one cause, one task or destination at fault and, but for its numbers and ids, one error. */
 export interface Failures extends SharedError {
@@ -30,16 +27,19 @@ export interface Failures extends SharedError {
 export async function readFailures({ sql, thresholds }: Pass): Promise<{ all: Failures[]; capped: boolean }> {
   const all = await sql<Failures[]>`
     with failed as (
-      select d.*, s.*, signalbox.error_pattern(error) collate "C" as pattern
-      from (select id, cause, subscription_id, due_at, finished_at, left(coalesce(error, cause), 300) collate "C" as error
+      select d.*, s.*, -- Each bad row has an error of its own, and all are mended in one place.
+        signalbox.error_pattern(case when d.is_row and cause = any (${OF_LIST}::text[]) then cause else error end) collate "C" as pattern
+      from (select id, cause, subscription_id, due_at, finished_at, row_to, row_values is not null as is_row,
+              left(coalesce(error, cause), 300) collate "C" as error
             from signalbox.delivery
             where state = 'failed' and not dismissed and cause <> 'cancelled'
               and finished_at > now() - ${thresholds.deliveryWindow}::float8 * interval '1 ms'
             order by finished_at desc limit ${CAP}::int) d,
-        lateral (select name, case when d.cause = any (${OF_TASK}::text[]) then task end collate "C" as task,
-                   case when d.cause <> all (${[...OF_TASK, ...OF_NEITHER]}::text[])
-                     then ${limitKey(sql)} end collate "C" as destination
-                 from signalbox.subscription where id = d.subscription_id offset 0) s)
+        lateral (select name, case when d.cause = any (${OF_TASK}::text[]) then task
+                     when d.cause = any (${OF_LIST}::text[]) then for_each ->> 'task' end collate "C" as task,
+                   case when d.cause <> all (${[...OF_TASK, ...OF_LIST, ...OF_ENGINE]}::text[])
+                     then ${limitKey(sql, sql`d.row_to`)} end collate "C" as destination
+                 from signalbox.subscription where id = d.subscription_id and (for_each is not null or not d.is_row) offset 0) s)
     select g.*, name, error
     from (
       select cause, task, destination, left(md5(pattern), 8) as "errorHash",

@@ -35,16 +35,18 @@ function readGroups({ sql }: Pass): Promise<Group[]> {
   return sql<Group[]>`
     with retried as (
       select id, subscription_id, due_at,
+        case when row_to is not null then (
+          select ${limitKey(sql, sql`d.row_to`)} from signalbox.subscription where id = d.subscription_id) end as row_key,
         -- What an operator has started gets its whole time again.
         reruns = 0 or rerun_at + (late_at - case origin when 'backfill' then created_at else due_at end) < now() as overdue
-      from signalbox.delivery where state = 'pending' and late_at < now() and cause is not null and not dismissed
+      from signalbox.delivery d where state = 'pending' and late_at < now() and cause is not null and not dismissed
       order by late_at desc limit ${CAP}::int),
     own as (
       select r.*, s.*, d.*
-      from (select subscription_id, count(*) as late, count(*) filter (where overdue) as overdue,
+      from (select subscription_id, row_key, count(*) as late, count(*) filter (where overdue) as overdue,
               min(due_at) filter (where overdue) as first, max(due_at) as last, max(id) as latest
-            from retried group by 1) r,
-        lateral (select name collate "C", ${limitKey(sql)} as destination
+            from retried group by 1, 2) r,
+        lateral (select name collate "C", coalesce(r.row_key, ${limitKey(sql)}) as destination
                  from signalbox.subscription where id = r.subscription_id offset 0) s,
         lateral (select cause, left(error, 200) collate "C" as error from signalbox.delivery where id = r.latest offset 0) d),
     errors as (

@@ -11,6 +11,7 @@ import {
 } from "../../../model/api/common";
 import { DELIVERY_ORIGINS, DELIVERY_STATES } from "../../../model/delivery-states";
 import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
+import { shownRowSchema } from "./for-each";
 
 /** GET /deliveries/summary, and the filter of a bulk action. */
 export const deliveryFilterSchema = strictObject({
@@ -23,7 +24,7 @@ export const deliveryFilterSchema = strictObject({
   /** From (inclusive) and to (exclusive), by due time. */
   from: instantSchema.optional(),
   to: instantSchema.optional(),
-  /** Text within the name, the error or where it was sent, in any case. */
+  /** Text within the name, the error, the row or where it was sent, in any case. */
   q: searchParam.optional(),
   late: booleanParam.optional(),
   /** Pending, with a send that has failed. */
@@ -47,6 +48,10 @@ export const deliverySchema = z.object({
   /** Null if it never ran, or waits in a backlog. */
   jobId: z.string().nullable(),
   dueAt: timeSchema,
+  /** The row of its subscription's `forEach` that it is for. */
+  row: shownRowSchema.nullable(),
+  /** Its job runs, or ran, the list of `forEach` and not the report. */
+  listing: z.boolean(),
   origin: z.enum(DELIVERY_ORIGINS),
   state: z.enum(DELIVERY_STATES),
   /** A pending delivery has a cause and an error while its send is being retried. */

@@ -8,7 +8,12 @@ import { FORMATS } from "../../../model/rows";
 import { durationMs, instantSchema, nameSchema, strictObject } from "../../../model/validate";
 import { cronTextSchema, timezoneTextSchema } from "./cron/cron";
 
-export const forEachSchema = strictObject({ task: nameSchema, params: z.json().optional() });
+export const forEachSchema = strictObject({
+  task: nameSchema,
+  params: z.unknown().optional(),
+  /** Every row is meant to get the same report, so its task need take none of the columns. */
+  sameReport: z.boolean({ error: "expected true or false" }).optional(),
+});
 export type ForEach = z.output<typeof forEachSchema>;
 
 const timeTextSchema = instantSchema.transform((instant) => instant.toISOString());

@@ -70,7 +70,9 @@ export const subscriptionSchema = z.object({
   deadline: z.number(),
   format: z.enum(FORMATS),
   skipEmpty: z.boolean(),
-  forEach: z.object({ task: z.string(), params: z.unknown().optional() }).nullable(),
+  forEach: z
+    .object({ task: z.string(), params: z.unknown().optional(), sameReport: z.boolean().optional() })
+    .nullable(),
   calendar: z.string().nullable(),
   onHoliday: z.enum(ON_HOLIDAYS),
   startAt: timeSchema.nullable(),
@@ -84,8 +86,15 @@ export const subscriptionSchema = z.object({
   nextRunAt: timeSchema.nullable(),
   /** Why it has stopped by itself. Saving it starts it again. */
   problem: z.string().nullable(),
-  /** Its latest deliveries, oldest first. */
-  recent: z.array(z.object({ id: z.string(), dueAt: timeSchema, state: z.enum(DELIVERY_STATES) })),
+  /** Its latest occurrences, oldest first. One with `rows` has that many deliveries, and stands for the worst of them. */
+  recent: z.array(
+    z.object({
+      id: z.string(),
+      dueAt: timeSchema,
+      state: z.enum(DELIVERY_STATES),
+      rows: z.number().optional(),
+    }),
+  ),
   createdAt: timeSchema,
   updatedAt: timeSchema,
 });

@@ -5,6 +5,7 @@ import type { Queryable } from "../../../../db/connection";
 import { isCutOff } from "../../../../db/faults";
 import { selectJobs } from "../../../engine/store";
 import type { JobContext } from "../../../model/jobs/task";
+import { paramsToRun, taskToRun } from "../for-each/row-sql";
 import { copyPieces } from "./copy-pieces";
 import { PIECE_BYTES, type Report } from "./report";
 
@@ -16,6 +17,11 @@ type Carried = [filename: string, contentType: string, base64: string, format: s
 /** The task and params that the job `j` was started with. */
 export function sourceOfJob(sql: Queryable): postgres.Fragment {
   return sql`signalbox.report_source(coalesce(j.first_task, j.task), j.payload)`;
+}
+
+/** Whether the job `j` of the delivery `d` runs what its subscription `s` would have it run now. */
+export function jobFits(sql: Queryable): postgres.Fragment {
+  return sql`signalbox.report_source(${taskToRun(sql)}, ${paramsToRun(sql)}) = ${sourceOfJob(sql)}`;
 }
 
 /** The report as text for `storeCarried`, if it is small enough. */

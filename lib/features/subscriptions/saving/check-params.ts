@@ -1,11 +1,13 @@
 import { createContext, Script } from "node:vm";
 import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
-import { walkSchema, type JsonSchema } from "../../../model/config/payload-schema";
+import { toPayloadSchema, walkSchema, type JsonSchema } from "../../../model/config/payload-schema";
 import { SignalboxError } from "../../../model/errors";
 import { checkPayload } from "../../../model/jobs/check-payload";
 import type { AnyTask } from "../../../model/jobs/task";
 import { formatPath } from "../../../model/text/format-path";
+import { toJsonText } from "../../../model/text/json-text";
+import { readSchema } from "../for-each/read-schema";
 import type { Change } from "./stored-subscription";
 
 /** Says what is wrong with params, given as JSON text, if anything. */
@@ -75,19 +77,40 @@ export function paramsCheck(task: string, published: JsonSchema | undefined): Pa
 
 /** Only a new task or new params do, so that a subscription which a deploy has outdated can still be paused or readdressed. */
 export function needsParamsCheck({ stored, settings }: Change): boolean {
-  return settings.task !== stored?.task || settings.params !== stored.params;
+  return (
+    settings.task !== stored?.task ||
+    settings.params !== stored.params ||
+    !settings.forEach !== !stored.forEach
+  );
+}
+
+/** For a subscription whose rows may give the params that it lacks. */
+export function withNoneRequired(schema: JsonSchema | undefined): JsonSchema | undefined {
+  const relaxed = structuredClone(schema);
+  walkSchema(relaxed, (node) => void delete node.required);
+  return relaxed;
 }
 
 /** Throws if the task would refuse a change's params: by the schema of `given`, or else by the one that nodes have published. */
 export async function refuseUnfitParams(tx: Queryable, change: Change, given?: AnyTask): Promise<void> {
   if (!needsParamsCheck(change)) return;
-  const { task, params } = change.settings;
-  if (given) {
+  const { task, params, forEach } = change.settings;
+  if (given && !forEach) {
     if (given.payload) await checkPayload(given.payload, JSON.parse(params), "params");
     return;
   }
-  const [published] = await tx<{ schema: JsonSchema | null }[]>`
-    select settings -> 'payloadSchema' as schema from signalbox.catalogue where kind = 'task' and name = ${task}::text`;
-  const fault = paramsCheck(task, published?.schema ?? undefined)(params);
+  const schema = given ? toPayloadSchema(given.payload) : await readSchema(tx, task);
+  const fault = paramsCheck(task, forEach ? withNoneRequired(schema) : schema)(params);
   if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
+}
+
+/** Throws if the task of a new or changed `forEach` would refuse its params. */
+export async function refuseUnfitList(
+  tx: Queryable,
+  { stored, settings: { forEach } }: Change,
+): Promise<void> {
+  if (!forEach || JSON.stringify(forEach) === JSON.stringify(stored?.forEach)) return;
+  const params = toJsonText(forEach.params ?? {}, "forEach.params", true);
+  const fault = paramsCheck(forEach.task, await readSchema(tx, forEach.task))(params);
+  if (fault) throw new SignalboxError("invalid", `forEach.params: ${fault}`);
 }

@@ -26,7 +26,7 @@ import type { Steered } from "../model/subscriptions";
 import { refuseAnalystFaults } from "../ownership/check-changes";
 import { describeFaults, readBounds, recipientFaults } from "../recipients/check-recipients";
 import { recordAllDue } from "../scheduling/record-occurrences";
-import { refuseUnfitParams } from "./check-params";
+import { refuseUnfitList, refuseUnfitParams } from "./check-params";
 import { IS_DROPPED } from "./dropped-schedules";
 import {
   asWriter,
@@ -109,6 +109,7 @@ async function save(
   const outside = recipientFaults(change, await readBounds(tx));
   if (outside.length > 0) throw new SignalboxError("invalid", describeFaults(outside));
   await refuseUnfitParams(tx, change, task);
+  await refuseUnfitList(tx, change);
   const idOfName = async (): Promise<string | undefined> => (await readStored(tx, [name]))[0]?.id;
   if (name !== stored?.name && (await idOfName()))
     throw new SignalboxError("conflict", `name: a subscription is already named "${name}"`);

@@ -13,6 +13,7 @@ import { validate } from "../../../model/validate";
 import { anyOf } from "../any-of";
 import { resumeDeliveries, stopDeliveries } from "../deliveries/pause-deliveries";
 import { moveSpreadRuns, replaceUnstarted } from "../deliveries/waiting-jobs";
+import { forEachFault } from "../for-each/check-settings";
 import { newScheduleSchema, nextOccurrence } from "../model/cron/cron";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
 import { ownCreated, refuseAnalystFaults } from "../ownership/check-changes";
@@ -101,7 +102,12 @@ async function updateDeliveries(tx: Queryable, changes: readonly Change[], actor
   const switched = (paused: boolean): string[] =>
     idsOf(altering("paused").filter(({ settings }) => settings.paused === paused));
   const stopped = await stopDeliveries(tx, switched(true), actor);
-  await replaceUnstarted(tx, idsOf(altering("task", "params")), actor);
+  const sourceOf = ({ task, params, forEach, destination }: Settings): string =>
+    JSON.stringify([task, params, forEach, forEach && destination?.type]);
+  const resourced = changes.filter(
+    ({ stored, settings }) => stored && sourceOf(stored) !== sourceOf(settings),
+  );
+  await replaceUnstarted(tx, idsOf(resourced), actor);
   const { resumed, missed } = await resumeDeliveries(tx, switched(false));
   // The spread may have changed during the pause.
   await moveSpreadRuns(tx, [...idsOf(altering("spread", "name")), ...switched(false)]);
@@ -117,6 +123,10 @@ export async function writeSubscriptions(
   const real = changes.filter((change) => change.stored?.problem || isAltered(change));
   if (real.length === 0) return NONE_STEERED;
   await refuseAnalystFaults(tx, real);
+  for (const { stored, settings } of real) {
+    const fault = forEachFault(settings, stored);
+    if (fault) throw new SignalboxError("invalid", real.length > 1 ? `${settings.name}: ${fault}` : fault);
+  }
   // What is stored may be what stopped the schedule.
   for (const { stored, settings } of real)
     if (stored?.problem) validate(newScheduleSchema, settings, settings.name);

@@ -105,8 +105,9 @@ export function backfill(sql: Queryable, id: string, request: BackfillRequest): 
     const { length: created } = await insertDeliveries(tx, id, times("created"), "backfill");
     const { length: resent } = await insertDeliveries(tx, id, times("resent"), "backfill");
     await advanceBacklogs(tx);
-    const undelivered = work.rerun.flatMap((each) => ("deliveryId" in each ? each.deliveryId : []));
-    const rerun = await rerunDeliveries(tx, undelivered);
+    const undelivered = work.rerun.map((each) => ("deliveryIds" in each ? each.deliveryIds : []));
+    const started = new Set((await rerunDeliveries(tx, undelivered.flat())).map((each) => each.id));
+    const rerun = undelivered.filter((ids) => ids.some((each) => started.has(each)));
     return { ...found, created, rerun: rerun.length, resent, later };
   });
 }

@@ -14,10 +14,11 @@ import type { Scheduled } from "./run-by-hand";
 
 export type PastOccurrence =
   | { at: Date; fate: "never-ran" | "kept" | "moved" | "expired" }
-  | { at: Date; fate: "undelivered"; deliveryId: string };
+  | { at: Date; fate: "undelivered"; deliveryIds: string[] };
 
 interface PastRecord {
-  id: string;
+  /** Those of its deliveries that a rerun would take. */
+  ids: string[];
   dueAt: Date;
   /** The index of the last bound at or before it. */
   place: number;
@@ -25,7 +26,7 @@ interface PastRecord {
   undelivered: boolean;
 }
 
-/** The records at these times, and of those in each gap between two, the first and the last. */
+/** The occurrences on record at these times, and of those in each gap between two, the first and the last. */
 function readRecords(
   tx: Queryable,
   { id, name, createdAt }: Scheduled,
@@ -34,19 +35,22 @@ function readRecords(
   const times = bounds.map((time) => time.toISOString());
   const inRange = tx`d.origin <> 'run-now'
     and d.due_at between ${times[0] ?? null}::timestamptz and ${times.at(-1) ?? null}::timestamptz`;
+  const undelivered = tx`state = any(${RERUNNABLE_STATES}::text[])`;
   return tx<PastRecord[]>`
     with given as materialized (select ${times}::timestamptz[] as bounds),
     records as (
-      select id, due_at, true as own, state = any(${RERUNNABLE_STATES}::text[]) as undelivered
-      from signalbox.delivery d where subscription_id = ${id}::bigint and ${inRange}
+      select coalesce(json_agg(id::text) filter (where ${undelivered}), '[]') as ids, due_at, true as own,
+        bool_or(${undelivered}) as undelivered
+      from signalbox.delivery d where subscription_id = ${id}::bigint and ${inRange} group by due_at
       union all
-      select id, due_at, false, false from signalbox.delivery d
+      select '[]', due_at, false, false from signalbox.delivery d
       where name = ${name}::text and due_at < ${createdAt}::timestamptz and ${inRange}
         and ${inScope(tx, "d.subscription_id")} and (state = 'delivered' or accepted::text <> '[]')
         and not exists (select from signalbox.subscription s where s.id = d.subscription_id)
+      group by due_at
     ), placed as (select records.*, width_bucket(due_at, bounds) as place, bounds[width_bucket(due_at, bounds)] = due_at as exact
                   from records, given)
-    select id, due_at as "dueAt", place - 1 as place, own, undelivered
+    select ids, due_at as "dueAt", place - 1 as place, own, undelivered
     from (select *, min(due_at) over alike as first, max(due_at) over alike as last from placed
           window alike as (partition by place, exact, undelivered)) ends
     where due_at in (first, last) order by due_at`;
@@ -104,12 +108,13 @@ export async function judgeOccurrences(
     return [Math.min(...ends), Math.max(...ends)] as const;
   });
 
-  const rerun = new Set<string>();
+  const rerun = new Set<PastRecord>();
   return times.map((at): PastOccurrence => {
     const [own, other] = [exact.get(+at), near.get(+at)];
-    if (own) return own.undelivered ? { at, fate: "undelivered", deliveryId: own.id } : { at, fate: "kept" };
-    if (other && (!other.undelivered || rerun.has(other.id))) return { at, fate: "moved" };
-    if (other) return (rerun.add(other.id), { at, fate: "undelivered", deliveryId: other.id });
+    if (own)
+      return own.undelivered ? { at, fate: "undelivered", deliveryIds: own.ids } : { at, fate: "kept" };
+    if (other && (!other.undelivered || rerun.has(other))) return { at, fate: "moved" };
+    if (other) return (rerun.add(other), { at, fate: "undelivered", deliveryIds: other.ids });
     return { at, fate: spans.some(([from, to]) => from <= +at && +at <= to) ? "expired" : "never-ran" };
   });
 }

@@ -1,6 +1,7 @@
 import type { ChoreContext } from "../../../engine/node/node-part";
 import { SEND_TASK } from "../../../model/config/config";
 import { monotonic } from "../../../runtime/clock";
+import { deliveriesEach } from "../for-each/row-sql";
 import { nextOccurrence, type Schedule } from "../model/cron/cron";
 
 /** Time for a worker to start, and less than it keeps an idle connection. */
@@ -26,7 +27,7 @@ export function watchForPeaks({ sql, settings, prepare }: ChoreContext): (dueInM
     if (dueInMs <= 0 || dueInMs > AHEAD_MS || monotonic() - lookedAt < LOOK_EVERY_MS) return;
     lookedAt = monotonic();
     const coming = await sql<Coming[]>`
-      select task, cron, timezone, next_due_at as "dueAt", count(*)::integer from (
+      select task, cron, timezone, next_due_at as "dueAt", sum(${deliveriesEach(sql)})::integer as count from (
         select * from signalbox.subscription
         where next_due_at > now() and next_due_at <= now() + ${AHEAD_MS}::integer * interval '1 ms'
         order by next_due_at limit ${SAMPLE}::integer) s

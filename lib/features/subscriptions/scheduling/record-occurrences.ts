@@ -65,7 +65,7 @@ export async function recordOccurrences(tx: Queryable, ids: readonly string[], n
     join advanced s using (id)
     order by o."dueAt", s.id
     -- A backfill may have come first.
-    on conflict (subscription_id, due_at) do nothing
+    on conflict (subscription_id, due_at, row_number) do nothing
     returning id, state = 'pending' and not in_turn as starts`;
   const starting = recorded.filter(({ starts }) => starts).map(({ id }) => id);
   await startDeliveries(tx, starting);

@@ -32,7 +32,7 @@ export async function insertDeliveries(
            ${origin}::text, 'pending', ${origin === "backfill"}::boolean, clock_timestamp()
     from signalbox.subscription s, unnest(${times.map((time) => time.toISOString())}::timestamptz[]) due_at
     where s.id = ${id}::bigint
-    on conflict (subscription_id, due_at) do nothing
+    on conflict (subscription_id, due_at, row_number) do nothing
     returning id`;
   await notify(tx, "changes");
   return inserted.map((row) => row.id);

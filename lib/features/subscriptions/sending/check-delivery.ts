@@ -7,7 +7,8 @@ import type { JobContext } from "../../../model/jobs/task";
 import { endAsPaused, isPaused } from "../deliveries/pause-deliveries";
 import { restartDeliveries } from "../deliveries/start-deliveries";
 import { isMidRender } from "../deliveries/waiting-jobs";
-import { deleteReports, sourceOfJob } from "../reports/store-report";
+import { isOrphan, needsList, reportParams } from "../for-each/row-sql";
+import { deleteReports, jobFits, sourceOfJob } from "../reports/store-report";
 
 // A subscription may change while its delivery waits, renders or is retried. So the job looks again before it renders
 // and before each send, in the statement that reads what it needs for that.
@@ -30,9 +31,11 @@ export function obstacleOf(sql: Queryable): postgres.Fragment {
     when d.state <> 'pending' or j.id is null then 'ended'
     when ${isMidRender(sql)} then null
     when ${isPaused(sql)} then 'paused'
+    when ${isOrphan(sql)} or d.listing <> ${needsList(sql)} then 'outdated'
+    when d.listing then case when not ${jobFits(sql)} then 'outdated' end
     when j.task = ${SEND_TASK}::text and r.delivery_id is null then 'outdated'
     when r.format <> s.format then 'outdated'
-    when not s.declared and signalbox.report_source(s.task, s.params) <> coalesce(r.source, ${sourceOfJob(sql)})
+    when not s.declared and signalbox.report_source(s.task, ${reportParams(sql)}) <> coalesce(r.source, ${sourceOfJob(sql)})
       then 'outdated' end`;
 }
 

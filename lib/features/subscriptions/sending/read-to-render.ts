@@ -3,6 +3,7 @@ import type { Queryable } from "../../../../db/connection";
 import type { JobContext } from "../../../model/jobs/task";
 import type { Format } from "../../../model/rows";
 import { monotonic } from "../../../runtime/clock";
+import { isMidRender } from "../deliveries/waiting-jobs";
 import { joinsOfDelivery, obstacleOf, type Checked } from "./check-delivery";
 
 // The deliveries of a peak have consecutive ids, and a worker gets them in that order. So one that renders them quickly
@@ -23,6 +24,10 @@ export interface ToRender extends Checked {
   /** Null if its subscription has been deleted. */
   declared: boolean | null;
   rendered: boolean;
+  listing: boolean;
+  isRow: boolean;
+  /** The params that come from its row, of which the task has to read one. */
+  mustRead: string[] | null;
 }
 
 let latest: { first: bigint; count: number; at: number; rows: Promise<Map<string, ToRender>> } | undefined;
@@ -36,7 +41,10 @@ async function readRun(sql: Queryable, first: string, count: number): Promise<Ma
     sql<[{ rows: string }]>`
     select coalesce(json_agg(run), '[]')::text as rows from (
       select d.id::text, d.job_id::text as "jobId", d.name, date_part('epoch', d.due_at) * 1000 as "dueMs", s.declared,
-        s.timezone, s.format, s.skip_empty as "skipEmpty", r.delivery_id is not null as rendered, ${obstacleOf(sql)} as obstacle
+        s.timezone, s.format, s.skip_empty as "skipEmpty", r.delivery_id is not null as rendered, ${obstacleOf(sql)} as obstacle,
+        d.listing, d.row_values is not null as "isRow",
+        case when d.row_params is not null and not ${isMidRender(sql)} and (s.for_each ->> 'sameReport') is distinct from 'true'
+          then array(select jsonb_object_keys(d.row_params)) end as "mustRead"
       from signalbox.delivery d ${joinsOfDelivery(sql)}
       where d.id >= ${first}::bigint and d.id < ${first}::bigint + ${count}::integer) run`,
   );

@@ -11,6 +11,7 @@ export interface ToSend extends Omit<OutgoingReport, "body">, StoredReport, Unse
   sentAt: Date | null;
   error: string | null;
   destination: Destination | null;
+  rowTo: string | null;
 }
 
 /** In the order of `ids`. */
@@ -22,7 +23,10 @@ export async function readToSend(sql: Queryable, ids: readonly string[]): Promis
       d.accepted, d.refused, d.cause, d.error, d.in_turn as "inBacklog", s.timezone, s.destination, s.secret,
       s.secret_env as "secretEnv", d.subscription_id as "subscriptionId", ${recipientLimit(sql)} as limit,
       exists (select from signalbox.ownership o where o.subscription_id = d.subscription_id offset 0) as "ofAnalyst",
-      ${reportColumns(sql)}, ${obstacleOf(sql)} as obstacle
+      d.row_values as row, d.row_to as "rowTo", ${reportColumns(sql)}, ${obstacleOf(sql)} as obstacle
+=======
+      s.secret_env as "secretEnv", d.row_values as row, d.row_to as "rowTo", ${reportColumns(sql)}, ${obstacleOf(sql)} as obstacle
+>>>>>>> 96cb53cd (Make one delivery for each row of a subscription's forEach)
     from signalbox.delivery d ${joinsOfDelivery(sql)}
     where d.id = any(${ids}::bigint[])`,
   );

@@ -4,6 +4,7 @@ import type { WorkerContext } from "../../../engine/worker/worker-part";
 import { SEND_TASK } from "../../../model/config/config";
 import type { JobContext } from "../../../model/jobs/task";
 import { continueAs, isContinuation } from "../../../model/jobs/turn";
+import { renderRow, watchParams } from "../for-each/render-row";
 import { reportOf, type Skipped } from "../reports/report-of";
 import { storeReport, toCarried } from "../reports/store-report";
 import { obstacleFor, stopFor } from "./check-delivery";
@@ -46,7 +47,7 @@ export async function renderDelivery(
   deliveryId: string,
   ctx: JobContext,
   render: () => unknown,
-  isReport: boolean,
+  { isReport, payload }: { isReport: boolean; payload: unknown },
 ): Promise<unknown> {
   const delivery = await readToRender(deliveryId, ctx);
   if (!delivery || delivery.declared === null) throw subscriptionDeleted();
@@ -54,15 +55,19 @@ export async function renderDelivery(
   const stopped = obstacle && (await stopFor(obstacle, deliveryId, ctx));
   if (stopped) return stopped;
   // An earlier attempt stored the report and was lost before it could say so.
-  if (delivery.rendered) return continueAs(SEND_TASK);
+  if (delivery.rendered && !delivery.listing) return continueAs(SEND_TASK);
 
   const dueAt = new Date(Math.round(delivery.dueMs)).toISOString();
   ctx.delivery = { id: deliveryId, dueAt, timezone: delivery.timezone };
-  const result = await render();
+  const { listing, isRow, mustRead } = delivery;
+  if (listing) return (await import("../for-each/run-list")).runList(deliveryId, isRow, ctx, render);
+  const refuseUnread = mustRead && watchParams(deliveryId, mustRead, payload, ctx);
+  const result = await (isRow ? renderRow(deliveryId, ctx, render) : render());
   if (delivery.declared || isContinuation(result)) return result;
 
   const report = await reportOf(result, { ...delivery, isReport });
   if ("skipped" in report) return skipDelivery(deliveryId, report, ctx);
+  await refuseUnread?.(report);
   const carried = toCarried(report);
   if (carried === undefined) await storeReport(deliveryId, report, ctx);
   return continueAs(SEND_TASK, carried);

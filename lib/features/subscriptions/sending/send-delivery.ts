@@ -12,6 +12,7 @@ import type { WorkerContext } from "../../../engine/worker/worker-part";
 import { isPermanentError } from "../../../model/errors";
 import type { JobContext } from "../../../model/jobs/task";
 import { USUAL } from "../../../runtime/heap-flags";
+import { rowDestination } from "../for-each/row-destination";
 import { bodyOf, readSlices, type Slice } from "../reports/read-report";
 import { obstacleFor, stopFor } from "./check-delivery";
 import { LARGE_BYTES, LargeSends } from "./large-sends";
@@ -84,13 +85,14 @@ export class DeliverySender {
   }
 
   /** It throws only if the report cannot be read, which is no fault of the destination's and is not recorded as one. */
-  private async transmit(destination: Destination, stored: ToSend, ctx: JobContext): Promise<Sent> {
+  private async transmit(own: Destination, stored: ToSend, ctx: JobContext): Promise<Sent> {
     let unreadable: unknown;
     const read = (slice: Slice): Promise<Buffer | undefined> =>
       ctx.signal.aborted ? Promise.reject(ctx.signal.reason) : this.slices.call(slice);
     const outgoing = { ...stored, body: bodyOf(stored.id, stored, read, (error) => (unreadable = error)) };
-    const sent: Sent = { to: destinationTarget(destination) };
+    const sent: Sent = { to: stored.rowTo ?? destinationTarget(own) };
     try {
+      const destination = rowDestination(own, stored.rowTo, (stored.secret ?? stored.secretEnv) !== null);
       const sender = await this.senderOf(destination.type);
       sent.to = sender.sentTo?.(destination, outgoing) ?? sent.to;
       sent.recipients = (await sender.send(destination, outgoing, ctx)) ?? undefined;
