@@ -24,9 +24,6 @@ export async function readToSend(sql: Queryable, ids: readonly string[]): Promis
       s.secret_env as "secretEnv", d.subscription_id as "subscriptionId", ${recipientLimit(sql)} as limit,
       exists (select from signalbox.ownership o where o.subscription_id = d.subscription_id offset 0) as "ofAnalyst",
       d.row_values as row, d.row_to as "rowTo", ${reportColumns(sql)}, ${obstacleOf(sql)} as obstacle
-=======
-      s.secret_env as "secretEnv", d.row_values as row, d.row_to as "rowTo", ${reportColumns(sql)}, ${obstacleOf(sql)} as obstacle
->>>>>>> 96cb53cd (Make one delivery for each row of a subscription's forEach)
     from signalbox.delivery d ${joinsOfDelivery(sql)}
     where d.id = any(${ids}::bigint[])`,
   );
