@@ -2,10 +2,10 @@
 
 import { useQueryClient } from "@tanstack/react-query";
 import clsx from "clsx";
-import { use, useEffect, type MouseEvent, type ReactNode } from "react";
+import { useEffect, useRef, type MouseEvent, type ReactNode } from "react";
 import { outage } from "../api/connection";
 import { keepFresh } from "../api/keep-fresh";
-import { RenderedForAnalyst, useIsAnalyst } from "../api/session-store";
+import { useIsAnalyst } from "../api/session-store";
 import { BulkTray } from "../bulk/bulk-tray";
 import { toast, useStore } from "../ui";
 import { EngineBanners } from "./engine-banners";
@@ -25,10 +25,12 @@ function stayWhileLost(event: MouseEvent): void {
 
 /** Whoever becomes an analyst starts afresh, since the open page and what it has read may no longer be theirs to see. */
 function useReloadAsAnalyst(): void {
-  const [analyst, rendered] = [useIsAnalyst(), use(RenderedForAnalyst)];
+  const analyst = useIsAnalyst();
+  const was = useRef(analyst);
   useEffect(() => {
-    if (analyst && !rendered) location.reload();
-  }, [analyst, rendered]);
+    if (analyst && !was.current) location.reload();
+    was.current = analyst;
+  }, [analyst]);
 }
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {

@@ -20,7 +20,7 @@ function Effects({ to, handed, from, skips }: HandOver): ReactNode {
         ? "No subscription would change hands."
         : to === null
           ? `Only operators will be able to change ${plural(handed, "subscription")}.`
-          : `${to} will be able to change ${plural(handed, "subscription")}, and to read and rerun their deliveries, past ones too.`}
+          : `${to} will be able to change ${plural(handed, "subscription")}, and to read and rerun deliveries, past ones too.`}
       <ul>
         {from.map(
           ({ analyst, count }) =>

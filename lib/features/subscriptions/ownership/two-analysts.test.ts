@@ -4,6 +4,7 @@ import { loadRoutes } from "../../../server/routes";
 import { MAX_AGE_HEADER } from "../../../server/stream/model";
 import { addAnalyst, addAnalystToken } from "../../../test-support/analysts";
 import { createApiClient, type ApiClient } from "../../../test-support/api-client";
+import { runCli } from "../../../test-support/cli";
 import { createEngine } from "../../../test-support/engine";
 import { startLocalConsole } from "../../../test-support/local-console";
 import { until } from "../../../test-support/until";
@@ -327,6 +328,22 @@ test("an operator hands over what the preview showed, with its deliveries, and t
   await expect(handOver("token:hair", {})).rejects.toThrow(/there is no analyst .*token:heir/);
   await handOver(null, { analyst: "token:heir" });
   expect((await api.get("/deliveries")).items).toEqual([]);
+});
+
+test("the command hands over by name, and a browser that signs in with the token finds it", async () => {
+  const { token } = await admin.post("/tokens", { name: "linked", role: "analyst" });
+  await subscribe(admin, "by-command");
+  const args = ["subscriptions", "hand-over", "by-command", "--to", "token:linked", "--yes"];
+  expect((await runCli(args, { databaseUrl: engine.url })).stdout).toContain(
+    "Handed 1 subscription to token:linked.",
+  );
+
+  const link = await fetch(`${box.url}/sign-in?token=${token}`, { redirect: "manual" });
+  const browser = createApiClient(box.url, undefined, {
+    cookie: link.headers.getSetCookie()[0].split(";")[0],
+  });
+  expect(await names(browser)).toEqual(["by-command"]);
+  expect((await browser.request("GET", "/jobs")).status).toBe(403);
 });
 
 test("the stream tells an analyst of nothing but their own kinds of row", async () => {
