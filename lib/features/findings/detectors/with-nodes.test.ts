@@ -183,10 +183,20 @@ test("jobs that wait for a lock name its holder, whose session the remedy ends",
 });
 
 test("jobs that report progress are not stuck, but may starve a pool", async () => {
+  // Well above the time that progress takes to be stored, on a crowded host too.
+  const stuckAfter = 4000;
+  await engine.set("engine", "engine", "stuckAfter", stuckAfter);
+  const restore = () => engine.set("engine", "engine", "stuckAfter", undefined);
+  onTestFinished(restore);
   await enqueue("work", 2);
   await engine.statesAre("work", { running: 2 });
-  await passes(10);
+  await until("both have run for longer than stuckAfter", async () => {
+    const { items } = await box.api.get("/jobs?task=work&state=running");
+    return items.filter(({ startedAt }) => Date.now() - Date.parse(startedAt) > stuckAfter).length === 2;
+  });
+  await passes(5);
   expect(await history()).toEqual([]);
+  await restore();
   const [victim] = await enqueue("quick");
   await apply(await only("starved-pool", "Task work has held 2 of 2 workers"), "add-workers");
   await engine.job(victim, "completed");
