@@ -1,10 +1,11 @@
 "use client";
 
 import type { Enqueued } from "@/lib/features/jobs/model/jobs";
-import { readWholeNumber } from "@/lib/model/text/typed-input";
+import { readDuration, readWholeNumber } from "@/lib/model/text/typed-input";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { useNames, useTasks } from "../api/use-catalogue";
+import { PayloadForm } from "../payload/payload-form";
 import {
   Checkbox,
   closeDialog,
@@ -17,7 +18,6 @@ import {
   Notice,
   NumberInput,
   Select,
-  Textarea,
   toast,
   useForm,
 } from "../ui";
@@ -25,7 +25,15 @@ import {
 export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
   const tasks = useTasks().data?.items ?? [];
   const queues = useNames("/queues");
-  const { form, bind } = useForm({ task, payload: "{}", queue: "", priority: "", runAt: "", key: "" });
+  const { form, bind, change } = useForm({
+    task,
+    payload: "{}",
+    queue: "",
+    priority: "",
+    runAt: "",
+    key: "",
+    debounce: "",
+  });
   const chosen = tasks.find(({ name }) => name === form.task);
   const payload = form.payload.trim() || "{}";
   const problem = jsonProblem(payload);
@@ -42,6 +50,7 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
       priority: form.priority.trim() ? readWholeNumber(form.priority, "priority") : undefined,
       runAt: fromLocalInput(form.runAt) ?? undefined,
       key: form.key || undefined,
+      debounce: form.debounce.trim() ? { wait: readDuration(form.debounce, "debounce") } : undefined,
       keyMode: taken && replace ? "replace" : undefined,
     } as const;
     return api.post("/jobs", { body: options, jsonFields: { payload } });
@@ -70,9 +79,14 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
           <option value="">Choose a task</option>
         </Select>
       </Field>
-      <Field label="Payload" hint="JSON" error={problem}>
-        <Textarea {...bind("payload")} />
-      </Field>
+      <PayloadForm
+        key={form.task}
+        label="Payload"
+        name="payload"
+        schema={chosen?.payloadSchema}
+        value={form.payload}
+        onChange={(payload) => change({ payload })}
+      />
       <div className="grid gap-3 sm:grid-cols-2">
         <Field label="Queue">
           <Select {...bind("queue")} options={queues}>
@@ -88,6 +102,15 @@ export function EnqueueDialog({ task = "" }: { task?: string }): ReactNode {
         <Field label="Key" hint="At most one unfinished job per key.">
           <Input {...bind("key")} />
         </Field>
+        {(form.key || form.debounce) && (
+          <Field
+            label="Debounce"
+            hint="It runs once this long has passed with no further enqueue, such as 30s."
+            className="sm:col-span-2"
+          >
+            <Input {...bind("debounce")} />
+          </Field>
+        )}
       </div>
       {taken && (
         <div role="alert" className="flex flex-col gap-3">
