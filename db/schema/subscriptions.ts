@@ -2,11 +2,13 @@ import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, primaryKey, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import type { Destination } from "../../lib/destinations/model";
 import type { Refusal } from "../../lib/destinations/model/declaration";
+import type { KeptDays } from "../../lib/features/subscriptions/model/cron/timing";
 import type { RowValues } from "../../lib/features/subscriptions/model/for-each";
 import type { ForEach } from "../../lib/features/subscriptions/model/input";
 import type { CatchUp, DeliveryOrigin, DeliveryState, OnHoliday } from "../../lib/model/delivery-states";
 import type { Format } from "../../lib/model/rows";
 import { bytea, instant, int8, json, jsonb, partialIndex, serial8, signalbox } from "../columns";
+import { calendar, sharedSchedule } from "./calendars";
 
 export const subscription = signalbox.table(
   "subscription",
@@ -45,17 +47,22 @@ export const subscription = signalbox.table(
     forEach: json("for_each").$type<ForEach>(),
     /** How many rows its list had when it last ran. */
     listedRows: integer("listed_rows"),
-    calendar: text("calendar"),
+    calendar: text("calendar").references(() => calendar.name),
     onHoliday: text("on_holiday").$type<OnHoliday>().notNull().default("skip"),
-    startAt: instant("start_at"),
-    endAt: instant("end_at"),
-    /** The shared schedule that it follows. */
-    schedule: text("schedule"),
+    /** An instant in ISO 8601, or a date in its zone. */
+    startAt: text("start_at"),
+    endAt: text("end_at"),
+    /** The runs that a change of calendar would have lost or doubled, and so has not moved. */
+    keptDays: json("kept_days").$type<KeptDays>(),
+    /** The shared schedule that it follows, of which `cron`, `timezone`, `calendar` and `onHoliday` are then copies. */
+    schedule: text("schedule").references(() => sharedSchedule.name),
+    /** It is paused only because its shared schedule is. */
+    pausedWithSchedule: boolean("paused_with_schedule").notNull().default(false),
     /** The address that is told of failed and missed deliveries. */
     owner: text("owner"),
     pausedAt: instant("paused_at"),
     pausedBy: text("paused_by"),
-    /** The first occurrence that has no record yet. Null while paused, or stopped by a `problem`. */
+    /** The first occurrence that has no record yet. Null while paused, once ended, or when stopped by a `problem`. */
     nextDueAt: instant("next_due_at"),
     problem: text("problem"),
     createdAt: instant("created_at").notNull().defaultNow(),
@@ -87,6 +94,8 @@ export const delivery = signalbox.table(
     subscriptionId: int8("subscription_id").notNull(),
     name: text("name").notNull(),
     dueAt: instant("due_at").notNull(),
+    /** The time that its cron gave, if a day off moved it. Its report is for that time. */
+    movedFrom: instant("moved_from"),
     /** Undelivered after this, it is late. */
     lateAt: instant("late_at").notNull(),
     origin: text("origin").$type<DeliveryOrigin>().notNull(),

@@ -2,7 +2,7 @@ import { eq, lt, sql as raw } from "drizzle-orm";
 import type { Queryable } from "../../db/connection";
 import { orm } from "../../db/orm";
 import { subscription as s } from "../../db/schema/subscriptions";
-import { databaseTime, updateSubscription, upsertSubscription } from "../features/subscriptions";
+import { databaseTime, readTiming, updateSubscription, upsertSubscription } from "../features/subscriptions";
 import { occurrencesOf } from "../features/subscriptions/model/cron/cron";
 import type { SubscriptionInput } from "../features/subscriptions/model/input";
 
@@ -55,7 +55,7 @@ function subscriptions(webUrl: string): SubscriptionInput[] {
 async function skipDowntime(tx: Queryable): Promise<void> {
   const [db, now] = [orm(tx), await databaseTime(tx)];
   for (const overdue of await db.select().from(s).where(lt(s.nextDueAt, now)).for("update")) {
-    const nextDueAt = occurrencesOf(overdue)(now);
+    const nextDueAt = occurrencesOf(await readTiming(tx, overdue))(now);
     await db.update(s).set({ nextDueAt }).where(eq(s.id, overdue.id));
   }
 }

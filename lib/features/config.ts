@@ -4,6 +4,7 @@ import { engineKeys } from "../model/config/keys";
 import type { AnyTask } from "../model/jobs/task";
 import { strictObject } from "../model/validate";
 import { alertsConfig } from "./alerts/model/config";
+import { calendarsConfig } from "./calendars/model/config";
 import { eventsConfig } from "./events/model/config";
 import { expectationsConfig } from "./expectations/model/config";
 import { findingsConfig } from "./findings/model/config";
@@ -14,6 +15,7 @@ import { syncRulesConfig } from "./sync-rules/model/config";
 
 /** Each feature's `ConfigPart`. This list is apart from index.ts, since the published type `Config` is made of it. */
 export const configParts = [
+  calendarsConfig,
   eventsConfig,
   expectationsConfig,
   findingsConfig,

@@ -1,5 +1,6 @@
 import { registerOwners } from "../engine/store";
 import { alerts } from "./alerts";
+import { calendars } from "./calendars";
 import { events } from "./events";
 import { expectations } from "./expectations";
 import { fanOut } from "./fan-out";
@@ -33,6 +34,8 @@ export const features = [
   metrics,
   rules,
   syncRules,
+  // Before the subscriptions, since the config's schedules may name them.
+  calendars,
   subscriptions,
   // After the rules, so that a config whose rule the database refuses changes no channel.
   alerts,

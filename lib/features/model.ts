@@ -1,3 +1,4 @@
+import { runbook as calendars } from "./calendars/detectors/model";
 import { runbook as events } from "./events/detectors/model";
 import { runbook as expectations } from "./expectations/detectors/model";
 import { runbook as jobs } from "./jobs/detectors/model";
@@ -11,6 +12,7 @@ import { runbook as trends } from "./trends/detectors/model";
 
 /** Every kind of finding. This list is apart from index.ts, since the browser and the config's schema need it. */
 export const runbookEntries = {
+  ...calendars,
   ...events,
   ...expectations,
   ...jobs,

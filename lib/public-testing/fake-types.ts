@@ -25,8 +25,8 @@ export interface WorldRecords {
 }
 
 export interface FakeOptions extends WorldOptions, Partial<Pick<JobContext, "signal" | "actor" | "resumed">> {
-  /** Its `timezone` is UTC unless you give one. */
-  delivery?: { id: string; dueAt: string; timezone?: string };
+  /** Its `timezone` is UTC, and its `scheduledFor` its `dueAt`, unless you give them. */
+  delivery?: { id: string; dueAt: string; scheduledFor?: string; timezone?: string };
   job?: Partial<JobContext["job"]>;
   /** What `ctx.results` yields, for a task that follows a fan-out. */
   results?: readonly TargetResult[];

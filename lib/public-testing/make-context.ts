@@ -52,7 +52,11 @@ export function makeContext(
     send: world.send,
     signal,
     actor,
-    delivery: delivery && { ...delivery, timezone: delivery.timezone ?? "UTC" },
+    delivery: delivery && {
+      ...delivery,
+      scheduledFor: delivery.scheduledFor ?? delivery.dueAt,
+      timezone: delivery.timezone ?? "UTC",
+    },
     resumed,
     job: { id: "1", attempt: 1, task: "task", queue: "default", rule: null, ...options.job },
     get sql() {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { transaction, type Sql } from "../../../db/connection";
 import type { ConfigData } from "../../model/config/config";
 import type { ExpectSettings } from "../../model/config/expect";
+import { declaredCalendar } from "../calendars/model/config";
 import { nextOccurrence } from "../subscriptions/model/cron/cron";
 import { publishApplication } from "./application";
 import { isOverdue, nextDeadline, type Counted } from "./due";
@@ -20,8 +21,14 @@ function declaredIn({ tasks, checkIns }: ConfigData): Declared[] {
 }
 
 /** Now, unless the task's schedules have no occurrence before the first deadline: nothing could meet that one. */
-function startOfCount({ kind, name, expect }: Declared, { schedules }: ConfigData, now: Date): Date {
-  const own = schedules.filter(({ task }) => kind === "task" && task === name);
+function startOfCount(
+  { kind, name, expect }: Declared,
+  { schedules, calendars }: ConfigData,
+  now: Date,
+): Date {
+  const own = schedules
+    .filter(({ task }) => kind === "task" && task === name)
+    .map((schedule) => ({ ...schedule, calendar: declaredCalendar(calendars, schedule.calendar) }));
   if ("every" in expect || own.length === 0) return now;
   const deadline = nextDeadline(expect, now.getTime());
   const inTime = own.some((schedule) => (nextOccurrence(schedule, now)?.getTime() ?? Infinity) <= deadline);

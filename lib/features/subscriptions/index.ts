@@ -31,3 +31,9 @@ export {
   updateSubscription,
   upsertSubscription,
 } from "./saving/save-subscription";
+export { calendarFaults, refuseFaults } from "./saving/check-timing";
+export { asWriter } from "./saving/stored-subscription";
+export { describeTiming } from "./scheduling/describe-timing";
+export { readCalendars, readTiming, withCalendar } from "./scheduling/read-timing";
+export { previewRetime, reachedBy, retime, type Retimed, type Retiming } from "./scheduling/retime";
+export { inScope } from "./ownership/in-scope";

@@ -90,8 +90,8 @@ export interface JobContext {
   readonly sql: Sql;
   /** In a sync rule: whose write it is, if the caller has said. */
   readonly actor?: string;
-  /** Set when the job renders a subscription's report. */
-  delivery?: { id: string; dueAt: string; timezone: string };
+  /** Set when the job renders a subscription's report. `scheduledFor` is `dueAt`, as it was before a day off moved it. */
+  delivery?: { id: string; dueAt: string; scheduledFor: string; timezone: string };
   /** Rejects when `signal` aborts. */
   readonly sleep: (duration: Duration) => Promise<void>;
   readonly log: Logger;

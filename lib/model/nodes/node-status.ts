@@ -91,5 +91,6 @@ export interface NodeDeclarations {
   rules: string[];
   /** Absent from a node of an earlier release. */
   schedules?: string[];
+  calendars?: string[];
   checkIns?: string[];
 }

@@ -16,6 +16,8 @@ export const RESOURCES = [
   "rules",
   "subscriptions",
   "deliveries",
+  "calendars",
+  "shared-schedules",
   "check-ins",
   "events",
   "collectors",

@@ -24,6 +24,7 @@ export type Severity = (typeof SEVERITIES)[number];
 
 const SUBJECT_TYPES = [
   "task",
+  "calendar",
   "rule",
   "queue",
   "pool",

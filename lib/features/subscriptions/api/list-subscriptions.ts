@@ -10,6 +10,7 @@ import { idSchema, instantSchema, nameSchema } from "../../../model/validate";
 import { keyOfName, nameOfKey } from "../../../server/access/analysts/analyst-names";
 import { decodeCursor, toPage } from "../../../server/paging";
 import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
+import { boundsOf } from "../model/cron/bounds";
 import type {
   Subscription,
   SubscriptionCounts,
@@ -19,7 +20,7 @@ import type {
 import { subscriptionsInScope } from "../ownership/in-scope";
 import { IS_DROPPED } from "../saving/dropped-schedules";
 import { noSuchSubscription, settingColumns } from "../saving/stored-subscription";
-import { describeCron } from "../scheduling/describe-schedule";
+import { describeTiming } from "../scheduling/describe-timing";
 import { NEXT_RUN, soonestIds } from "./next-run";
 import { RECENT_OUTCOMES } from "./recent-outcomes";
 
@@ -28,14 +29,14 @@ const OWNERSHIP = raw`from signalbox.ownership o where o.subscription_id = subsc
 /** Parsed only where the text has one of those keys, which most destinations lack. */
 const OTHER_TARGETS = raw`case when ${s.destination}::text like any (array['%cc":%', '%"bucket":%'])
   then concat_ws(' ', ${s.destination} ->> 'cc', ${s.destination} ->> 'bcc', ${s.destination} ->> 'bucket') end`;
-const stateColumns = pick(s, ["id", "declared", "problem", "pausedBy"]);
+const stateColumns = pick(s, ["id", "declared", "problem", "pausedBy", "pausedWithSchedule"]);
 const timeColumns = pick(s, ["pausedAt", "nextDueAt", "secretChangedAt", "createdAt", "updatedAt"]);
 
 export function matchingSubscriptions(
   sql: Queryable,
   filter: SubscriptionFilter & UrlSight,
 ): SQL | undefined {
-  const { q, name, task, type, paused, analyst, unowned, ids } = filter;
+  const { q, name, task, type, calendar, schedule, paused, analyst, unowned, ids } = filter;
   const target = raw.raw(searchedTarget("target", filter));
   return and(
     subscriptionsInScope(sql),
@@ -45,6 +46,8 @@ export function matchingSubscriptions(
     name ? eq(s.name, name) : undefined,
     task ? eq(s.task, task) : undefined,
     type && raw`coalesce(${s.destination} ->> 'type', 'none') = ${type}`,
+    calendar ? eq(s.calendar, calendar) : undefined,
+    schedule ? eq(s.schedule, schedule) : undefined,
     paused === undefined ? undefined : raw`(${s.pausedAt} is not null) = ${paused}::boolean`,
     analyst
       ? raw`${s.id} in (select subscription_id from signalbox.ownership where analyst = ${keyOfName(analyst)})`
@@ -52,6 +55,14 @@ export function matchingSubscriptions(
     unowned === undefined ? undefined : raw`exists (select ${OWNERSHIP}) <> ${unowned}::boolean`,
     ids && inArray(s.id, ids),
   );
+}
+
+type Ending = Pick<Subscription, "timezone" | "endAt" | "nextRunAt" | "problem" | "dropped">;
+
+/** One that is held has no next run whatever its end, so it has ended only once that is past. */
+function hasEnded({ timezone, endAt, nextRunAt, problem, dropped }: Ending, paused: boolean): boolean {
+  if (endAt === null || nextRunAt !== null || problem !== null) return false;
+  return !(paused || dropped) || boundsOf({ timezone, endAt }).last < Date.now();
 }
 
 async function read(
@@ -79,7 +90,8 @@ async function read(
     .limit(most);
   return rows.map(isoTimes).map(({ pausedAt, pausedBy, ...row }) => ({
     ...row,
-    description: describeCron(row.cron),
+    description: describeTiming(row),
+    ended: hasEnded(row, pausedAt !== null),
     params: row.params === null ? undefined : JSON.parse(row.params),
     pause: pausedAt === null ? null : { by: pausedBy ?? "", at: pausedAt },
     nextDueAt: row.dropped ? null : row.nextDueAt,

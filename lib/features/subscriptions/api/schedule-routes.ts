@@ -1,26 +1,19 @@
 import { route } from "../../../server/route";
-import { nextOccurrences } from "../model/cron/cron";
 import { forecastSchema, previewQuerySchema, previewSchema } from "../model/subscriptions";
-import { offsetWithin } from "../saving/stored-subscription";
-import { describeCron } from "../scheduling/describe-schedule";
 import { readForecast } from "../scheduling/forecast";
+import { previewSchedule } from "../scheduling/preview-schedule";
 import { databaseTime } from "../scheduling/record-occurrences";
 
 export const scheduleRoutes = [
   route({
     method: "GET",
     path: "/schedules/preview",
-    summary: "Describe a cron expression and list its next times",
+    summary: "Describe a schedule and list its next times",
     role: "viewer",
     analysts: true,
     query: previewQuerySchema,
     reply: previewSchema,
-    async handle({ sql, query }) {
-      const due = nextOccurrences(query, query.after ?? (await databaseTime(sql)), query.count);
-      const offset = query.name === undefined ? 0 : offsetWithin(query.spread, query.name);
-      const next = due.map((at) => new Date(at.getTime() + offset).toISOString());
-      return { description: describeCron(query.cron), next };
-    },
+    handle: ({ sql, query }) => previewSchedule(sql, query),
   }),
   route({
     method: "GET",

@@ -4,6 +4,7 @@ import { nameSchema } from "../../../model/validate";
 import type { ImportProblem, ImportWarning } from "../model/import";
 import { analystFaults } from "../ownership/check-changes";
 import { readBounds } from "../recipients/check-recipients";
+import { readTimingCheck } from "../saving/check-timing";
 import { readStored, type StoredSubscription } from "../saving/stored-subscription";
 import type { Column } from "./columns";
 import { warnOfDuplicates } from "./duplicates";
@@ -104,10 +105,16 @@ export async function planImport(
   const planned: PlannedRow[] = [];
   const stale: ImportWarning[] = [];
   let skipped = 0;
+  const checkTiming = await readTimingCheck(sql);
   const checking = (done: number): void => options.onProgress?.("Checking rows", done, matched.length);
   for (const step of inSteps(matched, checking)) {
     // Read at each step, which keeps the transaction from looking idle and lets other requests in.
-    const context = { ...options, allowEnv: await readAllowEnv(sql), bounds: await readBounds(sql) };
+    const context = {
+      ...options,
+      checkTiming,
+      allowEnv: await readAllowEnv(sql),
+      bounds: await readBounds(sql),
+    };
     for (const { row, cells, stored, stamp } of step) {
       const warn = (message: string): number =>
         stale.push({ row, name: cells.name ?? "", kind: "stale", message });

@@ -3,6 +3,7 @@ import type { Redactor } from "../../../model/masking/redactor";
 import { restoreWith } from "../../../server/redaction/restore";
 import type { FieldChange, ImportProblem } from "../model/import";
 import { recipientFaults, type Bounds } from "../recipients/check-recipients";
+import type { TimingCheck } from "../saving/check-timing";
 import { applyPatch, newSecretFault } from "../saving/save-subscription";
 import {
   isAltered,
@@ -37,7 +38,7 @@ export interface RowChecks extends Partial<TaskChecks> {
   redactor?: Redactor;
 }
 
-type RowContext = RowChecks & { allowEnv: string[]; bounds: Bounds };
+type RowContext = RowChecks & { allowEnv: string[]; bounds: Bounds; checkTiming: TimingCheck };
 
 export interface PlannedRow extends Change {
   row: number;
@@ -68,7 +69,7 @@ function changedFields(stored: StoredSubscription, settings: Settings, checks: R
 function readSettings(
   cells: Cells,
   stored: StoredSubscription | undefined,
-  { checkTask, checkParams, redactor, allowEnv, bounds }: RowContext,
+  { checkTask, checkParams, redactor, allowEnv, bounds, checkTiming }: RowContext,
 ): { settings?: Settings; faults: Map<Column, string> } {
   const { patch, faults } = fromCells(cells, stored);
   const { task } = cells;
@@ -76,7 +77,9 @@ function readSettings(
   if (unknownTask) faults.set("task", unknownTask);
   if (!patch) return { faults };
 
-  const settings = applyPatch(stored, patch);
+  const { settings, faults: untimely } = checkTiming({ stored, settings: applyPatch(stored, patch) });
+  for (const [key, message] of Object.entries(untimely))
+    faults.set(COLUMNS.find((column) => column === key) ?? "cron", message);
   const badSecret = newSecretFault({ stored, settings }, allowEnv);
   if (badSecret) faults.set(settings.secretEnv ? "secretEnv" : "secret", badSecret);
   for (const { field, message } of recipientFaults({ stored, settings }, bounds))

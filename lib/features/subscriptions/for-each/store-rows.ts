@@ -88,9 +88,9 @@ export async function storeRows(tx: Queryable, rows: readonly JudgedRow[], listi
   for (const batch of batchesOf(others)) {
     const stored = await tx<Stored[]>`
       insert into signalbox.delivery (
-        subscription_id, name, due_at, late_at, origin, in_turn, reruns, rerun_at, bulk_id, created_at,
+        subscription_id, name, due_at, moved_from, late_at, origin, in_turn, reruns, rerun_at, bulk_id, created_at,
         row_number, row_values, row_params, row_to, row_source, state, cause, error, finished_at, job_id)
-      select o.subscription_id, o.name, o.due_at, o.late_at, o.origin, o.in_turn, o.reruns, o.rerun_at, o.bulk_id, o.created_at,
+      select o.subscription_id, o.name, o.due_at, o.moved_from, o.late_at, o.origin, o.in_turn, o.reruns, o.rerun_at, o.bulk_id, o.created_at,
         n.number, n."values", n.params, n."to", n.source, n.state, n.cause, n.error, n.finished_at,
         case when n.error is not null then ${listing.jobId}::bigint end
       from signalbox.delivery o, ${given(tx, batch, listing)} where o.id = ${id}::bigint order by n.number

@@ -1,16 +1,26 @@
 import * as z from "zod";
 import { destinationsConfigShape } from "../../../destinations/model";
+import { oneOf } from "../../../model/api/common";
 import { checkList, SEND_TASK } from "../../../model/config/config";
 import type { TaskSettings } from "../../../model/config/settings";
-import { CATCH_UPS } from "../../../model/delivery-states";
+import { CATCH_UPS, ON_HOLIDAYS } from "../../../model/delivery-states";
+import { didYouMean } from "../../../model/text/suggest";
 import { durationMs, nameSchema, strictObject, wholeNumber } from "../../../model/validate";
-import { cronSchema, timezoneSchema } from "./cron/cron";
+import type { CalendarInput } from "../../calendars/model/calendar";
+import { declaredCalendar } from "../../calendars/model/config";
+import { boundSchema, endFault } from "./cron/bounds";
+import { cronSchema, neverRunsFault, newScheduleFaults, timezoneSchema } from "./cron/cron";
 
 /** A recurring job. It is run as a subscription that has no destination. */
 export const scheduleSchema = strictObject({
   name: nameSchema,
   cron: cronSchema,
   timezone: timezoneSchema.default("UTC"),
+  /** One of the config's `calendars`. */
+  calendar: nameSchema.nullable().default(null),
+  onHoliday: oneOf(ON_HOLIDAYS).default("skip"),
+  startAt: boundSchema.nullable().default(null),
+  endAt: boundSchema.nullable().default(null),
   task: nameSchema,
   payload: z.json().default({}),
   catchUp: z.enum(CATCH_UPS).default("latest"),
@@ -53,11 +63,30 @@ function sendTask({ deliveries }: { deliveries: DeliverySettings }): TaskSetting
   ];
 }
 
-type Listed = { schedules: ScheduleDefinition[]; tasks: TaskSettings[] };
+type Listed = { schedules: ScheduleDefinition[]; tasks: TaskSettings[]; calendars: CalendarInput[] };
+
+/** A schedule may name only the config's own calendars, or a new database could not start it. */
+function checkSchedules(config: Listed, context: z.RefinementCtx): void {
+  checkList(config, "schedules", context);
+  const names = config.calendars.map(({ name }) => name);
+  config.schedules.forEach((schedule, index) => {
+    const { cron, timezone, calendar: name } = schedule;
+    if (Object.keys(newScheduleFaults({ cron, timezone })).length > 0) return;
+    const calendar = declaredCalendar(config.calendars, name);
+    const faults = {
+      calendar:
+        name && !calendar && `the config's calendars have none named "${name}".${didYouMean(name, names)}`,
+      onHoliday: calendar && neverRunsFault({ ...schedule, calendar }),
+      endAt: endFault(schedule),
+    };
+    for (const [key, message] of Object.entries(faults))
+      if (message) context.addIssue({ code: "custom", path: ["schedules", index, key], message });
+  });
+}
 
 export const subscriptionsConfig = {
   keys: { schedules: z.array(scheduleSchema).default([]), deliveries: deliveriesSchema.prefault({}) },
-  check: (config: Listed, context: z.RefinementCtx): void => checkList(config, "schedules", context),
+  check: checkSchedules,
   tasks: sendTask,
   pools: { deliveries: { jobsPerWorker: 256 } },
   queues: { deliveries: { pool: "deliveries" } },

@@ -5,7 +5,8 @@ import { oneOf } from "../../../model/api/common";
 import { CATCH_UPS, ON_HOLIDAYS } from "../../../model/delivery-states";
 import type { AnyTask } from "../../../model/jobs/task";
 import { FORMATS } from "../../../model/rows";
-import { durationMs, instantSchema, nameSchema, strictObject } from "../../../model/validate";
+import { durationMs, nameSchema, strictObject } from "../../../model/validate";
+import { boundSchema } from "./cron/bounds";
 import { cronTextSchema, timezoneTextSchema } from "./cron/cron";
 
 export const forEachSchema = strictObject({
@@ -16,12 +17,11 @@ export const forEachSchema = strictObject({
 });
 export type ForEach = z.output<typeof forEachSchema>;
 
-const timeTextSchema = instantSchema.transform((instant) => instant.toISOString());
-
 /** What is left out keeps its stored value, or in a new subscription takes its default. */
 export const subscriptionInputSchema = strictObject({
   name: nameSchema,
-  cron: cronTextSchema,
+  /** A new subscription needs this or `schedule`. One that is given a cron of its own leaves its shared schedule. */
+  cron: cronTextSchema.optional(),
   timezone: timezoneTextSchema.optional(),
   task: nameSchema,
   /** The task's payload. */
@@ -41,10 +41,12 @@ export const subscriptionInputSchema = strictObject({
   skipEmpty: z.boolean({ error: "expected true or false" }).optional(),
   /** Each row of this report makes one delivery. */
   forEach: forEachSchema.nullish(),
+  /** Its days off. With none, `before` and `after` avoid Saturday and Sunday. */
   calendar: nameSchema.nullish(),
   onHoliday: oneOf(ON_HOLIDAYS).optional(),
-  startAt: timeTextSchema.nullish(),
-  endAt: timeTextSchema.nullish(),
+  /** An instant, or a date in its zone. The end date is included. */
+  startAt: boundSchema.nullish(),
+  endAt: boundSchema.nullish(),
   /** A shared schedule, in place of `cron` and `timezone`. */
   schedule: nameSchema.nullish(),
   /** An address, which is told of failed and missed deliveries. */

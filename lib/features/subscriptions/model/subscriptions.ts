@@ -14,6 +14,7 @@ import { planShape } from "../../../model/api/plan";
 import { CATCH_UPS, DELIVERY_STATES, ON_HOLIDAYS } from "../../../model/delivery-states";
 import { FORMATS } from "../../../model/rows";
 import { idSchema, instantSchema, nameSchema, strictObject } from "../../../model/validate";
+import { boundSchema } from "./cron/bounds";
 import { cronSchema, timezoneSchema } from "./cron/cron";
 
 /** GET /subscriptions/counts and /subscriptions/export */
@@ -24,6 +25,9 @@ export const subscriptionFilterSchema = strictObject({
   task: nameSchema.optional(),
   /** `none` finds the config's schedules. */
   type: oneOf([...DESTINATION_TYPES, "none"]).optional(),
+  calendar: nameSchema.optional(),
+  schedule: nameSchema.optional(),
+  /** On its own, or with its shared schedule. */
   paused: booleanParam.optional(),
   /** Those of this analyst. */
   analyst: nameSchema.optional(),
@@ -75,11 +79,16 @@ export const subscriptionSchema = z.object({
     .nullable(),
   calendar: z.string().nullable(),
   onHoliday: z.enum(ON_HOLIDAYS),
-  startAt: timeSchema.nullable(),
-  endAt: timeSchema.nullable(),
+  /** An instant, or a date in its zone. */
+  startAt: z.string().nullable(),
+  endAt: z.string().nullable(),
+  /** It has no run left before its `endAt`. */
+  ended: z.boolean(),
   schedule: z.string().nullable(),
   owner: z.string().nullable(),
+  /** On its own. It may also be paused with its shared schedule, and `pause` is set in either case. */
   paused: z.boolean(),
+  pausedWithSchedule: z.boolean(),
   pause: changeSchema.nullable(),
   nextDueAt: timeSchema.nullable(),
   /** When it next starts, spread included. That may be an occurrence which is due already, and waits for its place. */
@@ -156,8 +165,14 @@ export type Backfill = z.infer<typeof backfillSchema>;
 
 /** GET /schedules/preview */
 export const previewQuerySchema = strictObject({
-  cron: cronSchema,
-  timezone: timezoneSchema.default("UTC"),
+  /** A shared schedule, in place of the next four. */
+  schedule: nameSchema.optional(),
+  cron: cronSchema.optional(),
+  timezone: timezoneSchema.optional(),
+  calendar: nameSchema.optional(),
+  onHoliday: oneOf(ON_HOLIDAYS).optional(),
+  startAt: boundSchema.optional(),
+  endAt: boundSchema.optional(),
   /** With both, `next` has the times at which a subscription of that name would start. */
   name: nameSchema.optional(),
   spread: numberParam(0, 86_400_000).default(0),
@@ -165,7 +180,17 @@ export const previewQuerySchema = strictObject({
   count: numberParam(1, 1000).default(5),
 });
 
-export const previewSchema = z.object({ description: z.string(), next: z.array(timeSchema) });
+export type PreviewQuery = z.output<typeof previewQuerySchema>;
+
+export const previewSchema = z.object({
+  description: z.string(),
+  next: z.array(timeSchema),
+  /** Those of `next` that a day off has moved, each with the time that the cron gave. */
+  moved: z.array(z.object({ at: timeSchema, from: timeSchema })).optional(),
+  /** Set if its calendar's holidays run out before these runs do, or its shared schedule is paused. */
+  warning: z.string().optional(),
+});
+export type Preview = z.infer<typeof previewSchema>;
 
 /** GET /schedules/forecast: the runs of the coming seven days. */
 export const forecastSchema = z.object({

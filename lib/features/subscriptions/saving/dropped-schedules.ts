@@ -4,7 +4,8 @@ import { notify } from "../../../../db/notifications";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
 import { RUNS_DEPLOY } from "../../../config/deploys";
-import { nextOccurrence, type Schedule } from "../model/cron/cron";
+import { nextOccurrence } from "../model/cron/cron";
+import { readTiming, TIMING_COLUMNS, type StoredTiming } from "../scheduling/read-timing";
 
 /** After this long on no node, a schedule no longer falls due: if it comes back, it has nothing to catch up on. */
 export const UNDECLARED_FOR_MS = 5 * 60_000;
@@ -49,7 +50,7 @@ export async function stopDroppedSchedules(sql: Queryable): Promise<void> {
 /** Takes the flag off schedules that a node has again. One that had stopped goes on from now, unless it is paused. */
 export function reinstateSchedules(sql: Queryable, ids: readonly string[]): Promise<void> {
   return transaction(sql, async (tx) => {
-    const back = await tx<(Schedule & { id: string; stopped: boolean; now: Date })[]>`
+    const back = await tx<(StoredTiming & { id: string; stopped: boolean; now: Date })[]>`
       with back as (
         update signalbox.subscription set dropped_at = null
         where id = any(${ids}::bigint[]) and dropped_at is not null returning *
@@ -57,11 +58,11 @@ export function reinstateSchedules(sql: Queryable, ids: readonly string[]): Prom
         insert into signalbox.audit (actor, action, target, detail)
         select 'config', 'subscription.reinstate', id::text, json_build_object('name', name) from back
       )
-      select id, cron, timezone, num_nonnulls(next_due_at, paused_at, problem) = 0 as stopped, now() from back`;
+      select id, ${tx.unsafe(TIMING_COLUMNS)}, num_nonnulls(next_due_at, paused_at, problem) = 0 as stopped, now() from back`;
     for (const { id, now, ...schedule } of back.filter(({ stopped }) => stopped)) {
       await orm(tx)
         .update(s)
-        .set({ nextDueAt: nextOccurrence(schedule, now) })
+        .set({ nextDueAt: nextOccurrence(await readTiming(tx, schedule), now) })
         .where(eq(s.id, id));
     }
     await notify(tx, "schedules");

@@ -13,7 +13,6 @@ import { toJsonText } from "../../../model/text/json-text";
 import { nameSchema, validate } from "../../../model/validate";
 import { anyOf } from "../any-of";
 import { dropBacklog } from "../deliveries/pause-deliveries";
-import { newScheduleFaults } from "../model/cron/cron";
 import {
   REPORT_DEFAULTS,
   SUBSCRIPTION_DEFAULTS,
@@ -27,6 +26,7 @@ import { refuseAnalystFaults } from "../ownership/check-changes";
 import { describeFaults, readBounds, recipientFaults } from "../recipients/check-recipients";
 import { recordAllDue } from "../scheduling/record-occurrences";
 import { refuseUnfitList, refuseUnfitParams } from "./check-params";
+import { readTimingCheck, refuseFaults } from "./check-timing";
 import { IS_DROPPED } from "./dropped-schedules";
 import {
   asWriter,
@@ -82,8 +82,10 @@ const BLANK: Settings = {
 export function applyPatch(stored: Settings | undefined, patch: SubscriptionPatch): Settings {
   const base = stored ?? BLANK;
   const { params, destination, ...plain } = patch;
+  const leavesShared = patch.cron !== undefined && patch.cron !== base.cron;
   return {
     ...base,
+    ...(leavesShared && { schedule: null }),
     ...Object.fromEntries(Object.entries(plain).filter(([, value]) => value !== undefined)),
     params: params === undefined ? base.params : toJsonText(params, "params", true),
     ...splitSecret(destination, base),
@@ -97,12 +99,13 @@ async function save(
   actor: string,
   task?: AnyTask,
 ): Promise<Saved> {
-  const change = { stored, settings: applyPatch(stored, patch) };
+  const given = applyPatch(stored, patch);
+  const timed = (await readTimingCheck(tx, [given]))({ stored, settings: given });
+  const change = { stored, settings: timed.settings };
   const { name, secretEnv } = change.settings;
   // Before the other checks, whose errors would tell an analyst of tasks and variables.
   if (analystOf(tx)) await refuseAnalystFaults(tx, [change]);
-  const wrong = Object.entries(newScheduleFaults(change.settings, stored)).map((fault) => fault.join(": "));
-  if (wrong.length > 0) throw new SignalboxError("invalid", wrong.join("; "));
+  refuseFaults(timed.faults);
   const fault = newSecretFault(change, secretEnv === null ? [] : await readAllowEnv(tx));
   if (fault)
     throw new SignalboxError("invalid", `destination.secret${secretEnv === null ? "" : ".env"}: ${fault}`);

@@ -1,5 +1,4 @@
-import { and, eq, sql as raw, type SQL } from "drizzle-orm";
-import type { PgColumn } from "drizzle-orm/pg-core";
+import { and, eq, sql as raw } from "drizzle-orm";
 import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
 import { createHash } from "node:crypto";
 import { transaction, type Queryable } from "../../../../db/connection";
@@ -14,30 +13,28 @@ import { anyOf } from "../any-of";
 import { resumeDeliveries, stopDeliveries } from "../deliveries/pause-deliveries";
 import { moveSpreadRuns, replaceUnstarted } from "../deliveries/waiting-jobs";
 import { forEachFault } from "../for-each/check-settings";
-import { newScheduleSchema, nextOccurrence } from "../model/cron/cron";
+import { newScheduleSchema } from "../model/cron/cron";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
 import { ownCreated, refuseAnalystFaults } from "../ownership/check-changes";
 import { subscriptionsInScope } from "../ownership/in-scope";
-import { recordAllDue } from "../scheduling/record-occurrences";
-
-const asIso = (column: PgColumn): SQL<string | null> =>
-  raw`to_char(${column} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+import { planDueTimes, type DueTime } from "./plan-due-times";
 
 /** All that can be set on a subscription, but for its secret. */
 export const settingColumns = {
   ...pick(s, ["name", "cron", "timezone", "task", "destination", "secretEnv", "catchUp", "skipOverlap"]),
   ...pick(s, ["format", "skipEmpty", "forEach", "calendar", "onHoliday", "schedule", "owner"]),
-  startAt: asIso(s.startAt),
-  endAt: asIso(s.endAt),
+  ...pick(s, ["startAt", "endAt"]),
   params: raw<string>`params::text`,
   spread: s.spreadMs,
   deadline: s.deadlineMs,
-  paused: raw<boolean>`paused_at is not null`,
+  /** On its own, whatever its shared schedule is. */
+  paused: raw<boolean>`paused_at is not null and not paused_with_schedule`,
 };
-const storedColumns = { ...settingColumns, ...pick(s, ["secret", "id", "declared", "problem"]) };
+const STATE_KEYS = ["id", "declared", "problem", "keptDays", "pausedWithSchedule"] as const;
+const storedColumns = { ...settingColumns, ...pick(s, ["secret", ...STATE_KEYS]) };
 
 export type StoredSubscription = SelectResultFields<typeof storedColumns>;
-export type Settings = Omit<StoredSubscription, "id" | "declared" | "problem">;
+export type Settings = Omit<StoredSubscription, (typeof STATE_KEYS)[number]>;
 
 export interface Change {
   /** Absent for a new subscription. */
@@ -88,29 +85,28 @@ export function offsetWithin(spreadMs: number, name: string): number {
   return spreadMs && createHash("sha256").update(name).digest().readUIntBE(0, 6) % spreadMs;
 }
 
-function needsNewDueTime({ stored, settings }: Change): boolean {
-  if (!stored || stored.problem !== null) return true;
-  return (["cron", "timezone", "paused"] as const).some((key) => stored[key] !== settings[key]);
-}
-
 const idsOf = (changes: readonly Change[]): string[] => changes.flatMap(({ stored }) => stored?.id ?? []);
 
 /** Has the deliveries that are under way follow changes that have just been stored. */
-async function updateDeliveries(tx: Queryable, changes: readonly Change[], actor: string): Promise<Steered> {
+async function updateDeliveries(
+  tx: Queryable,
+  changes: readonly (Change & { due: DueTime })[],
+  actor: string,
+): Promise<Steered> {
   const altering = (...keys: (keyof Settings)[]): Change[] =>
     changes.filter(({ stored, settings }) => keys.some((key) => stored?.[key] !== settings[key]));
-  const switched = (paused: boolean): string[] =>
-    idsOf(altering("paused").filter(({ settings }) => settings.paused === paused));
-  const stopped = await stopDeliveries(tx, switched(true), actor);
+  const switched = (to: DueTime["switchedTo"]): string[] =>
+    idsOf(changes.filter(({ due }) => due.switchedTo === to));
+  const stopped = await stopDeliveries(tx, switched("paused"), actor);
   const sourceOf = ({ task, params, forEach, destination }: Settings): string =>
     JSON.stringify([task, params, forEach, forEach && destination?.type]);
   const resourced = changes.filter(
     ({ stored, settings }) => stored && sourceOf(stored) !== sourceOf(settings),
   );
   await replaceUnstarted(tx, idsOf(resourced), actor);
-  const { resumed, missed } = await resumeDeliveries(tx, switched(false));
+  const { resumed, missed } = await resumeDeliveries(tx, switched("running"));
   // The spread may have changed during the pause.
-  await moveSpreadRuns(tx, [...idsOf(altering("spread", "name")), ...switched(false)]);
+  await moveSpreadRuns(tx, [...idsOf(altering("spread", "name")), ...switched("running")]);
   return { stoppedDeliveries: stopped, resumedDeliveries: resumed, missedDeliveries: missed };
 }
 
@@ -130,26 +126,22 @@ export async function writeSubscriptions(
   // What is stored may be what stopped the schedule.
   for (const { stored, settings } of real)
     if (stored?.problem) validate(newScheduleSchema, settings, settings.name);
-  const now = await recordAllDue(tx, idsOf(real.filter(needsNewDueTime)));
+  const planned = await planDueTimes(tx, real, actor);
 
-  const rows = real.map(({ stored, settings }) => {
-    const reschedule = needsNewDueTime({ stored, settings });
-    return {
-      ...settings,
-      id: stored?.id,
-      target: settings.destination && destinationTarget(settings.destination),
-      offsetMs: offsetWithin(settings.spread, settings.name),
-      reschedule,
-      nextDueAt: reschedule && !settings.paused ? nextOccurrence(settings, now) : null,
-    };
-  });
+  const rows = planned.map(({ stored, settings, due }) => ({
+    ...settings,
+    ...due,
+    id: stored?.id,
+    target: settings.destination && destinationTarget(settings.destination),
+    offsetMs: offsetWithin(settings.spread, settings.name),
+  }));
   await tx`
     with given as (
       select * from json_to_recordset(${JSON.stringify(rows)}::text::json) g(
         id bigint, name text, cron text, timezone text, task text, params text, destination json, target text,
         secret text, "secretEnv" text, "catchUp" text, "skipOverlap" boolean, spread integer, "offsetMs" integer, deadline bigint,
-        format text, "skipEmpty" boolean, "forEach" json, calendar text, "onHoliday" text, "startAt" timestamptz, "endAt" timestamptz,
-        schedule text, owner text, paused boolean, reschedule boolean, "nextDueAt" timestamptz)
+        format text, "skipEmpty" boolean, "forEach" json, calendar text, "onHoliday" text, "startAt" text, "endAt" text,
+        schedule text, owner text, "pausedBy" text, "pausedWithSchedule" boolean, "keptDays" json, reschedule boolean, "nextDueAt" timestamptz)
     ), updated as (
       update signalbox.subscription s
       set name = g.name, cron = g.cron, timezone = g.timezone, task = g.task, params = g.params::json,
@@ -159,8 +151,10 @@ export async function writeSubscriptions(
           catch_up = g."catchUp", skip_overlap = g."skipOverlap", spread_ms = g.spread, offset_ms = g."offsetMs", deadline_ms = g.deadline,
           format = g.format, skip_empty = g."skipEmpty", for_each = g."forEach", calendar = g.calendar, on_holiday = g."onHoliday",
           start_at = g."startAt", end_at = g."endAt", schedule = g.schedule, owner = g.owner,
-          paused_at = case when g.paused then coalesce(s.paused_at, clock_timestamp()) end,
-          paused_by = case when g.paused then coalesce(s.paused_by, ${actor}::text) end,
+          paused_at = case when g."pausedBy" is not null then coalesce(s.paused_at, clock_timestamp()) end,
+          paused_by = case when g."pausedBy" is not null and s.paused_with_schedule = g."pausedWithSchedule"
+            then coalesce(s.paused_by, g."pausedBy") else g."pausedBy" end,
+          paused_with_schedule = g."pausedWithSchedule", kept_days = g."keptDays",
           next_due_at = case when g.reschedule then g."nextDueAt" else s.next_due_at end,
           problem = case when not g.reschedule then s.problem end, updated_at = now()
       from given g where s.id = g.id
@@ -168,13 +162,13 @@ export async function writeSubscriptions(
     insert into signalbox.subscription
       (name, declared, cron, timezone, task, params, destination, target, secret, secret_env, catch_up, skip_overlap,
        spread_ms, offset_ms, deadline_ms, format, skip_empty, for_each, calendar, on_holiday, start_at, end_at, schedule, owner,
-       paused_at, paused_by, next_due_at)
+       paused_at, paused_by, paused_with_schedule, next_due_at)
     select name, ${declared}::boolean, cron, timezone, task, params::json, destination, target, secret, "secretEnv",
            "catchUp", "skipOverlap", spread, "offsetMs", deadline,
            format, "skipEmpty", "forEach", calendar, "onHoliday", "startAt", "endAt", schedule, owner,
-           case when paused then now() end, case when paused then ${actor}::text end, "nextDueAt"
+           case when "pausedBy" is not null then now() end, "pausedBy", "pausedWithSchedule", "nextDueAt"
     from given where id is null`;
   await ownCreated(tx, real);
   await notify(tx, "schedules");
-  return updateDeliveries(tx, real, actor);
+  return updateDeliveries(tx, planned, actor);
 }

@@ -66,7 +66,8 @@ export function backfill(sql: Queryable, id: string, request: BackfillRequest): 
   const { dryRun = false, resend = false } = request;
   return transaction(sql, async (tx) => {
     const schedule = await readSchedule(tx, id, { lock: !dryRun });
-    const intent = { backfill: id, cron: schedule.cron, timezone: schedule.timezone, resend };
+    const { cron, timezone, calendar, onHoliday } = schedule;
+    const intent = { backfill: id, cron, timezone, calendar: calendar?.version, onHoliday, resend };
     const confirmed = dryRun ? undefined : confirmedRows(request.plan, intent, PARTS);
     const range = await readRange(tx, schedule, request);
     const past = await judgeOccurrences(tx, schedule, await occurrencesIn(tx, schedule, range));
@@ -102,8 +103,8 @@ export function backfill(sql: Queryable, id: string, request: BackfillRequest): 
       work[part] = kept;
     }
     const times = (part: keyof Work): Date[] => work[part].map(({ at }) => at);
-    const { length: created } = await insertDeliveries(tx, id, times("created"), "backfill");
-    const { length: resent } = await insertDeliveries(tx, id, times("resent"), "backfill");
+    const { length: created } = await insertDeliveries(tx, schedule, times("created"), "backfill");
+    const { length: resent } = await insertDeliveries(tx, schedule, times("resent"), "backfill");
     await advanceBacklogs(tx);
     const undelivered = work.rerun.map((each) => ("deliveryIds" in each ? each.deliveryIds : []));
     const started = new Set((await rerunDeliveries(tx, undelivered.flat())).map((each) => each.id));

@@ -1,12 +1,16 @@
 import { setImmediate } from "node:timers/promises";
 import type { Queryable } from "../../../../db/connection";
 import { wallClock } from "../../../model/text/wall-clock";
-import { nextOccurrences } from "../model/cron/cron";
-import { readCron } from "../model/cron/cron-pattern";
+import { deliveriesEach } from "../for-each/row-sql";
+import { boundsOf } from "../model/cron/bounds";
+import { readCron, splitCron } from "../model/cron/cron-pattern";
+import { nextRunDay } from "../model/cron/run-days";
+import type { Timing } from "../model/cron/timing";
 import { remembered } from "../model/remembered";
 import type { Forecast } from "../model/subscriptions";
 import { inScope } from "../ownership/in-scope";
 import { IS_DROPPED } from "../saving/dropped-schedules";
+import { TIMING_COLUMNS, withCalendars, type StoredTiming } from "./read-timing";
 
 // Stepping through a week of every schedule would take minutes: one that fires each second has 604,800
 // occurrences. So runs are counted per minute, and croner parses each distinct field once.
@@ -16,9 +20,7 @@ const DAY_MINUTES = 1440;
 const WEEK_MINUTES = 7 * DAY_MINUTES;
 const PEAKS = 5;
 
-interface Group {
-  cron: string;
-  timezone: string;
+interface Group extends Timing {
   /** For each place in a spread, in minutes, how many subscriptions have it. */
   offsets: [number, number][];
 }
@@ -61,12 +63,13 @@ function readField(field: string, unit: "minute" | "hour"): { values: number[]; 
   return { values: pattern[unit].flatMap((set, value) => (set ? [value] : [])), fixed: pattern.isFixedTime };
 }
 
-/** The midnights of the days that fit an expression's last three fields. */
-function firingDays(dayFields: string, from: Minute, to: Minute): Minute[] {
-  const after = new Date((from - 2 * DAY_MINUTES) * MINUTE);
-  return nextOccurrences({ cron: `0 0 ${dayFields}`, timezone: "UTC" }, after, 12)
-    .map((midnight) => midnight.getTime() / MINUTE)
-    .filter((midnight) => midnight < to + DAY_MINUTES);
+/** The midnights of the days on which it runs. */
+function firingDays(timing: Timing, from: Minute, to: Minute): Minute[] {
+  const midnights: Minute[] = [];
+  let day = nextRunDay(timing, Math.floor(from / DAY_MINUTES) - 1);
+  for (; day !== null && day * DAY_MINUTES < to + DAY_MINUTES; day = nextRunDay(timing, day + 1))
+    midnights.push(day * DAY_MINUTES);
+  return midnights;
 }
 
 /** How many runs start in each minute of the week after `now`. */
@@ -77,19 +80,18 @@ export async function runsPerMinute(groups: readonly Group[], now: Date): Promis
   const clockOf = remembered((timezone) => readClock(timezone, from, to));
   const sixtiethsOf = remembered((field) => readField(field, "minute"));
   const hoursOf = remembered((field) => readField(field, "hour"));
-  const daysOf = remembered((dayFields) => firingDays(dayFields, from, to));
   const runs = new Array<number>(WEEK_MINUTES).fill(0);
 
-  function count({ cron, timezone, offsets }: Group): void {
-    const fields = (cron.includes("@") ? readCron(cron.trim()).pattern : cron).trim().split(/\s+/);
-    const [second = "", minute = "", hour = "", ...days] = fields.length === 5 ? ["0", ...fields] : fields;
+  function count(group: Group): void {
+    const { cron, timezone, offsets } = group;
+    const [second = "", minute = "", hour = ""] = splitCron(cron).times.split(" ");
     const [seconds, minutes, hours] = [sixtiethsOf(second), sixtiethsOf(minute), hoursOf(hour)];
     const fixed = seconds.fixed && minutes.fixed && hours.fixed;
     const clock = clockOf(timezone);
 
     const due = new Map<Minute, number>();
     let jumped = false;
-    for (const midnight of daysOf(days.join(" "))) {
+    for (const midnight of firingDays(group, from, to)) {
       for (const shown of hours.values.flatMap((h) => minutes.values.map((m) => midnight + h * 60 + m))) {
         const real = whenShown(clock, shown);
         for (const at of fixed ? real.slice(0, 1) : real) due.set(at, seconds.values.length);
@@ -99,7 +101,11 @@ export async function runsPerMinute(groups: readonly Group[], now: Date): Promis
     // The times in a gap run once, at the jump, unless the schedule fires in that very second anyway.
     const atJump = due.get(clock.change) ?? 0;
     if (jumped && !(atJump && seconds.values[0] === 0)) due.set(clock.change, atJump + 1);
-    for (const [at, times] of due) {
+    const { first, last } = boundsOf(group);
+    for (const [at, all] of due) {
+      const isWithin = (second: number): boolean =>
+        at * MINUTE + second * 1000 >= first && at * MINUTE + second * 1000 <= last;
+      const times = isWithin(0) && isWithin(59) ? all : seconds.values.filter(isWithin).length;
       for (const [offset, subscriptions] of offsets) {
         const index = at + offset - start;
         if (index >= 0 && index < WEEK_MINUTES) runs[index] = (runs[index] ?? 0) + subscriptions * times;
@@ -120,14 +126,17 @@ export async function runsPerMinute(groups: readonly Group[], now: Date): Promis
 }
 
 export async function readForecast(sql: Queryable, now: Date): Promise<Forecast> {
-  const groups = await sql<Group[]>`
-    select cron, timezone, json_agg(json_build_array(minutes, count)) as offsets
-    from (select cron, timezone, offset_ms / 60000 as minutes, count(*) from signalbox.subscription
-          where next_due_at is not null and not ${sql.unsafe(IS_DROPPED)} and ${inScope(sql, "id")} group by 1, 2, 3) places
-    group by 1, 2`;
+  const groups = await sql<(StoredTiming & Pick<Group, "offsets">)[]>`
+    select cron, timezone, calendar, "onHoliday", "startAt", "endAt", "keptDays",
+      json_agg(json_build_array(minutes, count)) as offsets
+    from (select ${sql.unsafe(TIMING_COLUMNS)}, offset_ms / 60000 as minutes, sum(${deliveriesEach(sql)}) as count
+          from signalbox.subscription
+          where next_due_at is not null and not ${sql.unsafe(IS_DROPPED)} and ${inScope(sql, "id")}
+          group by 1, 2, 3, 4, 5, 6, 7, 8) places
+    group by 1, 2, 3, 4, 5, 6, 7`;
   const start = Math.floor(now.getTime() / MINUTE) + 1;
   const timeOf = (minute: Minute): string => new Date(minute * MINUTE).toISOString();
-  const runs = await runsPerMinute(groups, now);
+  const runs = await runsPerMinute(await withCalendars(sql, groups), now);
   const minutes = runs.map((count, index) => ({ minute: start + index, count }));
 
   const hours = new Map<Minute, Forecast["hours"][number]>();

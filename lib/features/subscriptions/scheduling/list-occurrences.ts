@@ -1,6 +1,9 @@
 import { wallClock } from "../../../model/text/wall-clock";
-import { occurrencesOf, type NextOccurrence, type Schedule } from "../model/cron/cron";
+import { boundsOf } from "../model/cron/bounds";
+import { occurrencesOf } from "../model/cron/cron";
 import { cronOn } from "../model/cron/cron-pattern";
+import { altersDays } from "../model/cron/run-days";
+import { type NextOccurrence, type Timing } from "../model/cron/timing";
 
 const HOUR_MS = 3_600_000;
 const LONGEST_GAP_MS = 40 * 366 * 24 * HOUR_MS;
@@ -14,7 +17,11 @@ export interface Range {
 }
 
 /** Whether a range surely holds more than `limit`. It counts on the wall clock, which needs no zone and is ten times as quick. */
-export function holdsMoreThan(limit: number, { cron, timezone }: Schedule, { from, to }: Range): boolean {
+export function holdsMoreThan(limit: number, timing: Timing, range: Range): boolean {
+  if (altersDays(timing)) return false;
+  const { cron, timezone } = timing;
+  const { first, last } = boundsOf(timing);
+  const [from, to] = [new Date(Math.max(+range.from, first)), new Date(Math.min(+range.to, last))];
   const pattern = cronOn(cron, { utcOffset: 0 });
   const { date, time } = wallClock(from, timezone);
   let at: Date | null = new Date(`${date}T${time}Z`);
@@ -29,7 +36,7 @@ export function holdsMoreThan(limit: number, { cron, timezone }: Schedule, { fro
 
 /** The occurrences in a range, or undefined if they are more than `limit`. It awaits `rest` now and then. */
 export async function listOccurrences(
-  schedule: Schedule,
+  schedule: Timing,
   { from, to }: Range,
   limit: number,
   rest: () => PromiseLike<unknown>,

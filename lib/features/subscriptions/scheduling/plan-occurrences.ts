@@ -1,6 +1,6 @@
 import type { delivery, subscription } from "../../../../db/schema/subscriptions";
 import { formatDuration } from "../../../model/duration";
-import type { NextOccurrence } from "../model/cron/cron";
+import type { NextOccurrence } from "../model/cron/timing";
 import { GRACE_MS } from "../model/input";
 
 export interface DueSchedule extends Pick<typeof subscription.$inferSelect, "catchUp" | "skipOverlap"> {
@@ -14,7 +14,7 @@ export interface DueSchedule extends Pick<typeof subscription.$inferSelect, "cat
 type Occurrence = Pick<
   typeof delivery.$inferSelect,
   "dueAt" | "origin" | "state" | "inBacklog" | "cause" | "error"
->;
+> & { movedFrom?: Date };
 
 export interface OccurrencePlan {
   occurrences: Occurrence[];

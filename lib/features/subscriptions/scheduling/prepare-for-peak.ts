@@ -2,7 +2,8 @@ import type { ChoreContext } from "../../../engine/node/node-part";
 import { SEND_TASK } from "../../../model/config/config";
 import { monotonic } from "../../../runtime/clock";
 import { deliveriesEach } from "../for-each/row-sql";
-import { nextOccurrence, type Schedule } from "../model/cron/cron";
+import { nextOccurrence } from "../model/cron/cron";
+import { TIMING_COLUMNS, withCalendars, type StoredTiming } from "./read-timing";
 
 /** Time for a worker to start, and less than it keeps an idle connection. */
 const AHEAD_MS = 3500;
@@ -11,7 +12,7 @@ const LOOK_EVERY_MS = 1500;
 const LEAST = 20;
 const SAMPLE = 1000;
 
-interface Coming extends Schedule {
+interface Coming extends StoredTiming {
   task: string;
   dueAt: Date;
   count: number;
@@ -27,17 +28,17 @@ export function watchForPeaks({ sql, settings, prepare }: ChoreContext): (dueInM
     if (dueInMs <= 0 || dueInMs > AHEAD_MS || monotonic() - lookedAt < LOOK_EVERY_MS) return;
     lookedAt = monotonic();
     const coming = await sql<Coming[]>`
-      select task, cron, timezone, next_due_at as "dueAt", sum(${deliveriesEach(sql)})::integer as count from (
+      select task, ${sql.unsafe(TIMING_COLUMNS)}, next_due_at as "dueAt", sum(${deliveriesEach(sql)})::integer as count from (
         select * from signalbox.subscription
         where next_due_at > now() and next_due_at <= now() + ${AHEAD_MS}::integer * interval '1 ms'
         order by next_due_at limit ${SAMPLE}::integer) s
-      where not declared and offset_ms < 1000 and problem is null group by 1, 2, 3, 4`;
+      where not declared and offset_ms < 1000 and problem is null group by 1, 2, 3, 4, 5, 6, 7, 8, 9`;
     if (coming.reduce((sum, { count }) => sum + count, 0) < LEAST) return;
     for (const task of new Set([...coming.map((each) => each.task), SEND_TASK])) {
       const queue = settings().tasks.get(task)?.queue;
       if (queue !== undefined) prepare({ queue, task });
     }
-    for (const schedule of coming) {
+    for (const schedule of await withCalendars(sql, coming)) {
       try {
         // The answer is remembered.
         nextOccurrence(schedule, schedule.dueAt);

@@ -2,10 +2,11 @@ import type { Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import { messageOf } from "../../../model/errors";
 import { startDeliveries } from "../deliveries/start-deliveries";
-import { nextOccurrence, type Schedule } from "../model/cron/cron";
+import { movedFrom, nextOccurrence } from "../model/cron/cron";
 import { planOccurrences, type DueSchedule, type OccurrencePlan } from "./plan-occurrences";
+import { TIMING_COLUMNS, withCalendars, type StoredTiming, type WithCalendar } from "./read-timing";
 
-type DueRow = DueSchedule & Schedule & { id: string };
+type DueRow = DueSchedule & StoredTiming & { id: string };
 
 const OCCURRENCES_PER_BATCH = 2000;
 
@@ -13,7 +14,7 @@ const OCCURRENCES_PER_BATCH = 2000;
 // that the previous holder of a lock recorded.
 function readDue(tx: Queryable, ids: readonly string[], now: Date): Promise<DueRow[]> {
   return tx<DueRow[]>`
-    select id, cron, timezone, next_due_at as "nextDueAt", catch_up as "catchUp", skip_overlap as "skipOverlap",
+    select id, ${tx.unsafe(TIMING_COLUMNS)}, next_due_at as "nextDueAt", catch_up as "catchUp", skip_overlap as "skipOverlap",
       skip_overlap and exists (
         select from signalbox.delivery d
         where d.state = 'pending' and d.in_turn in (true, false) and d.subscription_id = s.id
@@ -27,9 +28,15 @@ function readDue(tx: Queryable, ids: readonly string[], now: Date): Promise<DueR
 }
 
 /** A schedule that cannot be read stops, with a failed delivery to say so. The others go on. */
-function planFor(row: DueRow, now: Date, limit: number): OccurrencePlan & { problem: string | null } {
+function planFor(
+  row: WithCalendar<DueRow>,
+  now: Date,
+  limit: number,
+): OccurrencePlan & { problem: string | null } {
   try {
-    return { problem: null, ...planOccurrences(row, (after) => nextOccurrence(row, after), now, limit) };
+    const plan = planOccurrences(row, (after) => nextOccurrence(row, after), now, limit);
+    for (const each of plan.occurrences) each.movedFrom = movedFrom(row, each.dueAt) ?? undefined;
+    return { problem: null, ...plan };
   } catch (thrown) {
     const error = `Its schedule cannot be read, so it has stopped: ${messageOf(thrown)}`;
     const failed = { origin: "schedule", state: "failed", inBacklog: false, cause: "bad-schedule" } as const;
@@ -42,7 +49,7 @@ function planFor(row: DueRow, now: Date, limit: number): OccurrencePlan & { prob
  * schedules. The caller's transaction holds their rows locked. Returns whether any is still behind.
  */
 export async function recordOccurrences(tx: Queryable, ids: readonly string[], now: Date): Promise<boolean> {
-  const due = await readDue(tx, ids, now);
+  const due = await withCalendars(tx, await readDue(tx, ids, now));
   if (due.length === 0) return false;
   const share = Math.ceil(OCCURRENCES_PER_BATCH / due.length);
   const plans = due.map((row) => ({ id: row.id, ...planFor(row, now, share) }));
@@ -57,11 +64,11 @@ export async function recordOccurrences(tx: Queryable, ids: readonly string[], n
       returning s.id, s.name, s.offset_ms + s.deadline_ms as late_after_ms
     )
     insert into signalbox.delivery
-      (subscription_id, name, due_at, late_at, origin, state, in_turn, cause, error, finished_at)
-    select s.id, s.name, o."dueAt", o."dueAt" + s.late_after_ms * interval '1 millisecond',
+      (subscription_id, name, due_at, moved_from, late_at, origin, state, in_turn, cause, error, finished_at)
+    select s.id, s.name, o."dueAt", o."movedFrom", o."dueAt" + s.late_after_ms * interval '1 millisecond',
            o.origin, o.state, o."inBacklog", o.cause, o.error, case when o.state <> 'pending' then now() end
     from json_to_recordset(${JSON.stringify(occurrences)}::text::json)
-      o(id bigint, "dueAt" timestamptz, origin text, state text, "inBacklog" boolean, cause text, error text)
+      o(id bigint, "dueAt" timestamptz, "movedFrom" timestamptz, origin text, state text, "inBacklog" boolean, cause text, error text)
     join advanced s using (id)
     order by o."dueAt", s.id
     -- A backfill may have come first.

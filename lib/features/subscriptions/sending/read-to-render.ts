@@ -18,6 +18,8 @@ export interface ToRender extends Checked {
   name: string;
   /** Since 1970. */
   dueMs: number;
+  /** Null unless a day off moved it. */
+  movedFromMs: number | null;
   timezone: string;
   format: Format;
   skipEmpty: boolean;
@@ -42,7 +44,7 @@ async function readRun(sql: Queryable, first: string, count: number): Promise<Ma
     select coalesce(json_agg(run), '[]')::text as rows from (
       select d.id::text, d.job_id::text as "jobId", d.name, date_part('epoch', d.due_at) * 1000 as "dueMs", s.declared,
         s.timezone, s.format, s.skip_empty as "skipEmpty", r.delivery_id is not null as rendered, ${obstacleOf(sql)} as obstacle,
-        d.listing, d.row_values is not null as "isRow",
+        date_part('epoch', d.moved_from) * 1000 as "movedFromMs", d.listing, d.row_values is not null as "isRow",
         case when d.row_params is not null and not ${isMidRender(sql)} and (s.for_each ->> 'sameReport') is distinct from 'true'
           then array(select jsonb_object_keys(d.row_params)) end as "mustRead"
       from signalbox.delivery d ${joinsOfDelivery(sql)}

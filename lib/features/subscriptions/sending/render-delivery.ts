@@ -58,7 +58,8 @@ export async function renderDelivery(
   if (delivery.rendered && !delivery.listing) return continueAs(SEND_TASK);
 
   const dueAt = new Date(Math.round(delivery.dueMs)).toISOString();
-  ctx.delivery = { id: deliveryId, dueAt, timezone: delivery.timezone };
+  const scheduledFor = delivery.movedFromMs ? new Date(delivery.movedFromMs).toISOString() : dueAt;
+  ctx.delivery = { id: deliveryId, dueAt, scheduledFor, timezone: delivery.timezone };
   const { listing, isRow, mustRead } = delivery;
   if (listing) return (await import("../for-each/run-list")).runList(deliveryId, isRow, ctx, render);
   const refuseUnread = mustRead && watchParams(deliveryId, mustRead, payload, ctx);

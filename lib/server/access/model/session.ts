@@ -37,6 +37,7 @@ export const ANALYST_RESOURCES: readonly string[] = [
   "reports",
   "calendars",
   "schedules",
+  "shared-schedules",
   "session",
   "sessions",
 ];

@@ -72,6 +72,12 @@ export function readCron(cron: string): CronPattern {
   return new CronPattern(withoutWrapping(cron), undefined, CRON_OPTIONS);
 }
 
+/** The three fields that say at what times it runs, and the three that say on what days. It may throw. */
+export function splitCron(cron: string): { times: string; days: string } {
+  const fields = fieldsOf(cron.includes("@") ? readCron(cron.trim()).pattern : cron);
+  return { times: ["0", ...fields].slice(-6, -3).join(" "), days: fields.slice(-3).join(" ") };
+}
+
 /** The same reading, on the clocks of a zone or at a fixed offset. It may throw. */
 export function cronOn(cron: string, clocks: Pick<CronOptions, "timezone" | "utcOffset">): Cron {
   return new Cron(withoutWrapping(cron), { ...CRON_OPTIONS, ...clocks });

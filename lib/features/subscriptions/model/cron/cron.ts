@@ -1,22 +1,27 @@
 import * as z from "zod";
 import { remembered } from "../remembered";
 import { timezoneProblem } from "../timezone-problem";
+import { withinBounds } from "./bounds";
 import { cronOn } from "./cron-pattern";
 import { cronProblem } from "./cron-problem";
+import { altersDays, findMovedFrom, onRunDays } from "./run-days";
+import type { NextOccurrence, Timing } from "./timing";
 
 export type Schedule = z.output<typeof newScheduleSchema>;
 
-/** The first occurrence after a time, or null if there is none. */
-export type NextOccurrence = (after: Date) => Date | null;
-
-/** Throws if the expression or the zone cannot be read. */
-export function occurrencesOf({ cron, timezone }: Schedule): NextOccurrence {
-  const pattern = cronOn(cron, { timezone });
+function unbounded(timing: Timing): NextOccurrence {
+  if (altersDays(timing)) return onRunDays(timing);
+  const pattern = cronOn(timing.cron, { timezone: timing.timezone });
   return (after) => pattern.nextRun(after);
 }
 
+/** When something runs, by its cron, calendar, start and end. Throws if the expression or the zone cannot be read. */
+export function occurrencesOf(timing: Timing): NextOccurrence {
+  return withinBounds(timing, unbounded(timing));
+}
+
 /** Up to `count` occurrences after a time, in order. */
-export function nextOccurrences(schedule: Schedule, after: Date, count: number): Date[] {
+export function nextOccurrences(schedule: Timing, after: Date, count: number): Date[] {
   const next = occurrencesOf(schedule);
   const found: Date[] = [];
   while (found.length < count) {
@@ -33,20 +38,44 @@ const MAX_ANSWERS = 50_000;
 const MAX_PARSED = 16;
 const answers = new Map<string, { after: Date; next: Date | null }>();
 const parsed = new Map<string, NextOccurrence>();
+const origins = new Map<string, Date | null>();
 
-/** As `occurrencesOf`, for work on many subscriptions. */
-export function nextOccurrence(schedule: Schedule, after: Date): Date | null {
-  const key = `${schedule.timezone} ${schedule.cron}`;
+function keyOf({ cron, timezone, calendar, onHoliday, keptDays }: Timing): string {
+  return `${timezone} ${cron} ${calendar?.version} ${onHoliday} ${keptDays && JSON.stringify(keptDays)}`;
+}
+
+function rememberedAfter(timing: Timing, after: Date): Date | null {
+  const key = keyOf(timing);
   const known = answers.get(key);
-  if (known?.next && known.after <= after && after < known.next) return known.next;
+  if (known && known.after <= after && (!known.next || after < known.next)) return known.next;
 
-  const find = parsed.get(key) ?? occurrencesOf(schedule);
+  const find = parsed.get(key) ?? unbounded(timing);
   if (parsed.size >= MAX_PARSED) parsed.clear();
   if (answers.size >= MAX_ANSWERS) answers.clear();
   const next = find(after);
   parsed.set(key, find);
   answers.set(key, { after, next });
   return next;
+}
+
+/** As `occurrencesOf`, for work on many subscriptions. */
+export function nextOccurrence(timing: Timing, after: Date): Date | null {
+  return withinBounds(timing, (from) => rememberedAfter(timing, from))(after);
+}
+
+/** The time that the cron gave an occurrence, or null if no day off has moved it. Its report is for that time. */
+export function movedFrom(timing: Timing, at: Date): Date | null {
+  if ((timing.onHoliday ?? "skip") === "skip" && !timing.keptDays) return null;
+  const key = `${at.getTime()} ${keyOf(timing)}`;
+  if (origins.size >= MAX_ANSWERS) origins.clear();
+  if (!origins.has(key)) origins.set(key, findMovedFrom(timing, at));
+  return origins.get(key) ?? null;
+}
+
+/** Why a valid cron has no run on this calendar, if it has none. */
+export function neverRunsFault(timing: Timing): string | undefined {
+  if (rememberedAfter(timing, new Date())) return undefined;
+  return `is "skip", and every run of "${timing.cron}" falls on a day off. Choose "before" or "after"`;
 }
 
 function textUpTo(length: number): z.ZodString {

@@ -1,0 +1,3 @@
+import { runningOut } from "./running-out";
+
+export const detectors = [runningOut];
