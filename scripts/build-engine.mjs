@@ -16,6 +16,7 @@ const entries = {
   worker: "lib/entries/worker.ts",
   pglite: "lib/local-db/pglite/main.ts",
   "load-config": "lib/entries/load-config.ts",
+  "read-sheet": "lib/features/subscriptions/csv/workbook/thread.ts",
   "load-config-watchdog": "lib/config/load-watchdog.ts",
 };
 

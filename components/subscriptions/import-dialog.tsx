@@ -9,10 +9,13 @@ import { tellImport } from "@/lib/features/subscriptions/model/receipts";
 import { plural } from "@/lib/model/text/words";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
+import * as z from "zod";
 import { api, ApiError } from "../api/client";
-import { Checkbox, Code, ConfirmDialog, Field, Input, Loading, Notice } from "../ui";
+import { Checkbox, Code, ConfirmDialog, Field, Input, Loading, Notice, Select } from "../ui";
 import { EncodingField } from "./import-encoding";
 import { Changes, Problems } from "./import-preview";
+
+const sheetsSchema = z.array(z.string());
 
 const REFRESH_MS = 5000;
 /** Each preview sends the whole file, so that of a large one is refreshed less often. */
@@ -39,8 +42,9 @@ export function ImportDialog(): ReactNode {
   const file = useMutation({ mutationFn: (chosen: File) => chosen.arrayBuffer() });
   const bytes = file.data;
   const [encoding, setEncoding] = useState("");
+  const [choice, setChoice] = useState<{ sheets: string[]; sheet: string }>();
   const [overwrite, setOverwrite] = useState(false);
-  const query = { encoding: encoding || undefined, overwrite };
+  const query = { encoding: encoding || undefined, sheet: choice?.sheet || undefined, overwrite };
   const preview = useQuery({
     queryKey: ["import-preview", file.submittedAt, query],
     queryFn: () => readPreview(bytes, query),
@@ -52,12 +56,14 @@ export function ImportDialog(): ReactNode {
   const count = result ? result.created + result.changed : 0;
   const problems = refusal?.details.problems as ImportProblem[] | undefined;
   const needsEncoding = refusal?.details.needs === "encoding";
+  const sheets = choice?.sheets ?? sheetsSchema.safeParse(refusal?.details.sheets).data;
   const isStale =
     problems?.some(({ conflict }) => conflict) ?? result?.warnings.some(({ kind }) => kind === "stale");
   const failure = file.error ?? preview.error ?? (problems ? undefined : refusal);
 
   function choose(chosen: File | undefined): void {
     setEncoding("");
+    setChoice(undefined);
     setOverwrite(false);
     if (chosen) file.mutate(chosen);
     else file.reset();
@@ -82,10 +88,10 @@ export function ImportDialog(): ReactNode {
         optional ones. Rows update the subscription of the same name. Nothing is deleted, and nothing is
         stored until you confirm.
       </p>
-      <Field label="CSV file">
+      <Field label="Excel or CSV file">
         <Input
           type="file"
-          accept=".csv,.tsv,.txt,text/csv"
+          accept=".xlsx,.csv,.tsv,.txt,text/csv"
           className="cursor-pointer pl-0 file:mr-3 file:h-full file:border-r file:border-edge file:bg-sunken file:px-3 file:font-medium"
           // Choosing the same file again, once it has been corrected, must count as a change.
           onClick={(event) => {
@@ -97,6 +103,17 @@ export function ImportDialog(): ReactNode {
       </Field>
       {bytes && (needsEncoding || encoding) && (
         <EncodingField bytes={bytes} encoding={encoding} onChange={setEncoding} />
+      )}
+      {sheets && (
+        <Field label="Sheet">
+          <Select
+            options={sheets.map((value) => ({ value, label: value }))}
+            value={choice?.sheet ?? ""}
+            onChange={({ target }) => setChoice({ sheets, sheet: target.value })}
+          >
+            <option value="">Choose…</option>
+          </Select>
+        </Field>
       )}
       {(isStale || overwrite) && (
         <Checkbox

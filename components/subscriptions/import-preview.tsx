@@ -53,10 +53,11 @@ export function Problems({ problems }: { problems: ImportProblem[] }): ReactNode
 }
 
 export function Changes({ result }: { result: ImportResult }): ReactNode {
-  const { created, changed, ignoredColumns, changes, warnings, warningCount } = result;
+  const { created, changed, ignoredColumns, changes, warnings, warningCount, sheet } = result;
   return (
     <>
       <Notice>
+        {sheet !== undefined && `The sheet “${sheet}” has `}
         {describeCounts(result)}.
         {created + changed > changes.length && ` The first ${changes.length} changes are listed.`}
         {warningCount > 0 &&

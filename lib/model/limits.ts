@@ -10,6 +10,7 @@ export const LIMITS = {
   batchJobs: 10_000,
   batchEvents: 100_000,
   requestBytes: 32 * MIB,
+  unpackedBytes: 128 * MIB,
   reportBytes: 25 * MIB,
   errorBytes: 64 * KIB,
   logLines: 1000,

@@ -14,7 +14,9 @@ export async function resave(file: Uint8Array | string, extension: string, forma
     await writeFile(input, file);
     // With a shared profile, a second run would hand its work to the first.
     const profile = `-env:UserInstallation=${pathToFileURL(join(folder, "profile")).href}`;
-    const args = [profile, "--headless", "--convert-to", format, "--outdir", out, input];
+    // CSV is UTF-8, and its cells are taken as if they were typed in American English.
+    const typed = extension === "csv" ? ["--infilter=CSV:44,34,76,1,,1033,false,true"] : [];
+    const args = [profile, ...typed, "--headless", "--convert-to", format, "--outdir", out, input];
     await promisify(execFile)("soffice", args, { env: { ...process.env, LC_ALL: "C.UTF-8" } });
     return await readFile(join(out, `file.${format.split(":")[0]}`));
   } finally {

@@ -1,18 +1,27 @@
 import { attachmentHeader } from "../../../destinations/filenames";
+import { SignalboxError } from "../../../model/errors";
 import { sightOf } from "../../../server/redaction/url-sight";
 import { route } from "../../../server/route";
 import { EncodingError } from "../csv/decode-text";
 import { ImportError } from "../csv/import-error";
-import { importQuerySchema, importResultSchema } from "../model/import";
-import { subscriptionFilterSchema } from "../model/subscriptions";
-import { exportSubscriptions } from "./export-subscriptions";
+import { SheetError } from "../csv/workbook/read-workbook";
+import { exportQuerySchema, importQuerySchema, importResultSchema } from "../model/import";
+import { WRITERS } from "../reports/formats";
+import { exportSubscriptions, exportWorkbook } from "./export-subscriptions";
 import { IMPORT_ACTION, importFile } from "./import-file";
+
+/** What a refusal has beside its message, for the console to show or to ask for. */
+function detailsOf(error: unknown): object | undefined {
+  if (error instanceof ImportError) return { problems: error.problems };
+  if (error instanceof SheetError) return { needs: "sheet", sheets: error.sheets };
+  return error instanceof EncodingError ? { needs: "encoding" } : undefined;
+}
 
 export const csvRoutes = [
   route({
     method: "POST",
     path: "/subscriptions/import",
-    summary: "Import subscriptions from CSV, all or none",
+    summary: "Import subscriptions from CSV or XLSX, all or none",
     consumes: "text/csv",
     role: "operator",
     analysts: true,
@@ -26,9 +35,9 @@ export const csvRoutes = [
       try {
         return await importFile(sql, bytes, { ...query, actor, onProgress: context.onProgress });
       } catch (error) {
-        if (!(error instanceof ImportError || error instanceof EncodingError)) throw error;
+        const more = detailsOf(error);
+        if (!more || !(error instanceof SignalboxError)) throw error;
         const { code, message, status } = error;
-        const more = error instanceof ImportError ? { problems: error.problems } : { needs: "encoding" };
         return Response.json({ error: { code, message, ...more } }, { status });
       }
     },
@@ -36,13 +45,19 @@ export const csvRoutes = [
   route({
     method: "GET",
     path: "/subscriptions/export",
-    summary: "Export subscriptions as CSV",
+    summary: "Export subscriptions as CSV or XLSX",
     produces: "text/csv",
     role: "viewer",
     analysts: true,
-    query: subscriptionFilterSchema,
+    query: exportQuerySchema,
     async handle({ sql, query, who }) {
-      const pages = exportSubscriptions(sql, { ...query, ...sightOf(who) });
+      const filter = { ...query, ...sightOf(who) };
+      const headers = {
+        "content-type": WRITERS[query.format].contentType,
+        "content-disposition": attachmentHeader(`subscriptions.${query.format}`),
+      };
+      if (query.format === "xlsx") return new Response(await exportWorkbook(sql, filter), { headers });
+      const pages = exportSubscriptions(sql, filter);
       // Read before the reply starts, so that a fault gets an error status and not an empty file.
       let page = await pages.next();
       const body = new ReadableStream<Uint8Array>({
@@ -52,12 +67,7 @@ export const csvRoutes = [
           page = await pages.next();
         },
       });
-      return new Response(body, {
-        headers: {
-          "content-type": "text/csv; charset=utf-8",
-          "content-disposition": attachmentHeader("subscriptions.csv"),
-        },
-      });
+      return new Response(body, { headers });
     },
   }),
 ];

@@ -24,7 +24,7 @@ async function readInput(file: string): Promise<Blob> {
 }
 
 function describeImport(result: ImportResult, dryRun = false): string[] {
-  const { ignoredColumns, changes, warnings, warningCount, plan } = result;
+  const { ignoredColumns, changes, warnings, warningCount, plan, sheet } = result;
   const details = changes.map(({ row, name, fields }) => {
     const what = fields?.map(({ column, from, to }) => `${column} "${from}" -> "${to}"`).join(", ") ?? "new";
     return `row ${row}, ${name}: ${what}`;
@@ -36,6 +36,7 @@ function describeImport(result: ImportResult, dryRun = false): string[] {
     ...(dryRun && unlisted > 0 ? [`and ${counted(unlisted, "more change")}`] : []),
     ...warnings.map(({ row, name, message }) => `Warning: row ${row}, "${name}" ${message}`),
     ...(unwarned > 0 ? [`and ${counted(unwarned, "more warning")}`] : []),
+    ...(sheet === undefined ? [] : [`Read the sheet "${sheet}".`]),
     ...(ignoredColumns.length ? [`Ignored columns: ${ignoredColumns.join(", ")}`] : []),
     ...(dryRun && changes.length > 0
       ? [`To import just this, put --plan ${plan} in place of --dry-run.`]
@@ -49,20 +50,21 @@ const refusalSchema = z.object({
   error: z.object({
     code: z.string(),
     message: z.string(),
+    needs: z.string().optional(),
     problems: z.array(importProblemSchema).optional(),
   }),
 });
 
 export async function prepareImport(file: string, flags: Partial<ImportQuery>): Promise<Work<typeof routes>> {
-  const { dryRun, encoding, overwrite, plan } = flags;
-  const input = { query: { dryRun, encoding, overwrite, plan }, body: await readInput(file) };
+  const { dryRun, encoding, overwrite, plan, sheet } = flags;
+  const input = { query: { dryRun, encoding, overwrite, plan, sheet }, body: await readInput(file) };
   return async ({ send, json, progress, printReply }) => {
     const response = await send("POST /subscriptions/import", input);
     const reply = await response.json();
     progress.clear();
     if (response.ok) return printReply(reply, () => describeImport(reply, dryRun));
-    const { code, message, problems } = refusalSchema.parse(reply).error;
-    if (!problems) throw new SignalboxError("invalid", `${message} The option for it is --encoding.`);
+    const { code, message, needs, problems } = refusalSchema.parse(reply).error;
+    if (!problems) throw new SignalboxError("invalid", `${message} The option for it is --${needs}.`);
     if (json) printJsonText(JSON.stringify(reply));
     else for (const problem of problems) say(printable(describeProblem(problem)));
     if (code !== "conflict")

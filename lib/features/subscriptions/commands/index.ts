@@ -6,12 +6,12 @@ import { say } from "../../../cli/toolkit/output";
 import { print } from "../../../cli/toolkit/print";
 import { SignalboxError } from "../../../model/errors";
 import { printableLines } from "../../../runtime/printable";
-import type { ImportQuery } from "../model/import";
+import type { ExportQuery, ImportQuery } from "../model/import";
 import type { Subscription } from "../model/subscriptions";
 import type { routes } from "../routes";
 import { addDeliveryCommands } from "./deliveries";
-import type { HandOverFlags } from "./hand-over";
 import { addDomainCommands } from "./domains";
+import type { HandOverFlags } from "./hand-over";
 
 type Context = CommandContext<typeof routes>;
 type Filters = { search?: string; task?: string };
@@ -90,24 +90,32 @@ export function commands(cli: CommandLine): void {
       await (await import("./hand-over")).handOver(context, ids, flags);
     });
 
-  command("import <file>", "create and update subscriptions from a CSV file, or from - for standard input")
+  command(
+    "import <file>",
+    "create and update subscriptions from a CSV or XLSX file, or from - for standard input",
+  )
     .json()
     .option("--dry-run", "show what would change, and store nothing")
     .option("--plan <plan>", "import only if it would do just what the dry run that gave this plan showed")
     .option("--encoding <name>", "the file's encoding if it is not Unicode, such as windows-1252")
+    .option("--sheet <name>", "the sheet of a workbook, where more than one could be meant")
     .option("--overwrite", "take every cell of an export, even where that undoes a change made since")
     .prepare(async (file: string, flags: Partial<ImportQuery>) =>
       (await import("./import")).prepareImport(file, flags),
     );
-  filtered(command("export [file]", "write subscriptions as CSV, to a file or to standard output")).run(
-    async ({ send }, file: string | undefined, { search: q, task }: Filters) => {
-      const response = await send("GET /subscriptions/export", { query: { q, task } });
+  filtered(command("export [file]", "write subscriptions as CSV or XLSX, to a file or to standard output"))
+    .option("--format <format>", "csv or xlsx, if the file's name does not tell")
+    .run(async ({ send }, file: string | undefined, flags: Filters & Partial<ExportQuery>) => {
+      const { search: q, task, format = /\.xlsx$/i.test(file ?? "") ? "xlsx" : "csv" } = flags;
+      const toFile = file && file !== "-";
+      if (format === "xlsx" && !toFile && process.stdout.isTTY)
+        throw new SignalboxError("invalid", "A terminal cannot show a workbook. Name a file for it.");
+      const response = await send("GET /subscriptions/export", { query: { q, task, format } });
       // Read whole first, so that a fault leaves no half of a file.
-      const csv = Buffer.from(await response.arrayBuffer());
-      if (file && file !== "-") await writeFile(file, csv);
-      else process.stdout.write(process.stdout.isTTY ? printableLines(csv.toString()) : csv);
-    },
-  );
+      const bytes = Buffer.from(await response.arrayBuffer());
+      if (toFile) await writeFile(file, bytes);
+      else process.stdout.write(process.stdout.isTTY ? printableLines(bytes.toString()) : bytes);
+    });
 
   addDeliveryCommands(cli);
   addDomainCommands(cli);

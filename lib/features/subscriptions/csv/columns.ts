@@ -11,6 +11,7 @@ import {
 import { durationText } from "../../../model/duration";
 import { messageOf } from "../../../model/errors";
 import { hostOnly } from "../../../model/masking/mask-url";
+import type { Redactor } from "../../../model/masking/redactor";
 import { pick } from "../../../model/pick";
 import { toJsonText } from "../../../model/text/json-text";
 import { readDuration, readJson } from "../../../model/text/typed-input";
@@ -34,6 +35,15 @@ export const EXPORTED_COLUMNS = [
   "deadline",
   "paused",
   "secretEnv",
+  "format",
+  "skipEmpty",
+  "forEach",
+  "schedule",
+  "calendar",
+  "onHoliday",
+  "startAt",
+  "endAt",
+  "owner",
   ...DESTINATION_OPTIONS.filter((option): boolean => option !== "subject"),
 ] as const;
 export const COLUMNS = [...EXPORTED_COLUMNS, "exportStamp", "secret"] as const;
@@ -44,9 +54,21 @@ export type Cells = Partial<Record<Column, string>>;
 
 const REQUIRED = ["name", "cron", "task", "type", "to"] as const;
 
-export function toCells(settings: Omit<Settings, "secret">): ExportedCells {
+/** A row that follows a shared schedule may leave these empty. */
+const OF_SCHEDULE: readonly Column[] = ["cron", "timezone", "calendar", "onHoliday"];
+
+/** The task's name, or JSON if it has params. */
+function forEachText(forEach: Settings["forEach"], redactor: Redactor | undefined): string {
+  if (!forEach) return "";
+  if (forEach.params === undefined && !forEach.task.startsWith("{")) return forEach.task;
+  const json = JSON.stringify(forEach);
+  return redactor?.data(json) ?? json;
+}
+
+export function toCells(settings: Omit<Settings, "secret">, redactor?: Redactor): ExportedCells {
   return {
-    ...pick(settings, ["name", "cron", "timezone", "task", "params"]),
+    ...pick(settings, ["name", "cron", "timezone", "task", "format", "onHoliday"]),
+    params: redactor?.data(settings.params) ?? settings.params,
     type: settings.destination?.type ?? "",
     ...destinationTexts(settings.destination),
     catchUp: settings.catchUp,
@@ -55,6 +77,13 @@ export function toCells(settings: Omit<Settings, "secret">): ExportedCells {
     deadline: durationText(settings.deadline),
     paused: String(settings.paused),
     secretEnv: settings.secretEnv ?? "",
+    skipEmpty: String(settings.skipEmpty),
+    forEach: forEachText(settings.forEach, redactor),
+    schedule: settings.schedule ?? "",
+    calendar: settings.calendar ?? "",
+    startAt: settings.startAt ?? "",
+    endAt: settings.endAt ?? "",
+    owner: settings.owner ?? "",
   };
 }
 
@@ -70,14 +99,30 @@ function readParams(cell: string): unknown {
   return params;
 }
 
+/** A spreadsheet takes `0:15` for a quarter of an hour, and may save it as `00:15:00`. */
+function readSpan(cell: string): number {
+  return readDuration(
+    cell.replace(/^(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$/, (_, h, m, s = 0) => `${h}h ${m}m ${s}s`),
+  );
+}
+
 const READERS: Record<keyof typeof SUBSCRIPTION_DEFAULTS, (cell: string) => unknown> = {
   timezone: (cell) => cell,
   params: readParams,
   catchUp: (cell) => cell.toLowerCase(),
   skipOverlap: readBoolean,
-  spread: readDuration,
-  deadline: readDuration,
+  spread: readSpan,
+  deadline: readSpan,
   paused: readBoolean,
+  format: (cell) => cell.toLowerCase(),
+  skipEmpty: readBoolean,
+  forEach: (cell) => (cell.startsWith("{") ? readJson(cell) : { task: cell }),
+  schedule: (cell) => cell,
+  calendar: (cell) => cell,
+  onHoliday: (cell) => cell.toLowerCase(),
+  startAt: (cell) => cell,
+  endAt: (cell) => cell,
+  owner: (cell) => cell,
 };
 
 /** The cells laid over the stored destination. What reads the same as before keeps its stored form. */
@@ -113,11 +158,15 @@ function columnAt([field, part]: readonly PropertyKey[], cells: Cells): Column {
 
 /** An absent column keeps the stored value. An empty cell takes the default, but an empty `secret` or `secretEnv` keeps the secret. */
 export function fromCells(
-  cells: Cells,
+  row: Cells,
   stored: Settings | undefined,
 ): { patch?: SubscriptionPatch; faults: Map<Column, string> } {
   const faults = new Map<Column, string>();
+  const cells = { ...row };
+  const follows = Boolean(cells.schedule ?? stored?.schedule);
+  for (const column of OF_SCHEDULE) if (follows && cells[column] === "") delete cells[column];
   for (const column of REQUIRED) {
+    if (follows && column === "cron") continue;
     if (cells[column] === "") faults.set(column, "is empty");
     else if (cells[column] === undefined && !stored)
       faults.set(column, "is missing, and a new subscription needs it");

@@ -1,13 +1,28 @@
 import { crc32 } from "node:zlib";
 import type { Queryable } from "../../../../db/connection";
-import { EXPORTED_COLUMNS, readBoolean, type ExportedCells, type ExportedColumn } from "./columns";
+import { SUBSCRIPTION_DEFAULTS } from "../model/input";
+import {
+  EXPORTED_COLUMNS,
+  readBoolean,
+  type Cells,
+  type ExportedCells,
+  type ExportedColumn,
+} from "./columns";
 
 // An export ends each row with a stamp: a checksum of the database's identity, and one of each cell as it was written.
 // From it an import tells the cells that were edited in the file from those that are only out of date.
 
 const BYTES = 4 * (EXPORTED_COLUMNS.length + 1);
-/** It starts with a letter, so that a spreadsheet leaves it alone. One from before a column was added is shorter. */
-const STAMP = new RegExp(`^x([\\w-]{80,${Math.ceil((BYTES * 4) / 3)}})$`);
+const FIRST_BYTES = 60;
+/** It starts with a letter, so that a spreadsheet leaves it alone. The columns past its end held their defaults. */
+const STAMP = new RegExp(`^x([\\w-]{${(FIRST_BYTES * 4) / 3},${Math.ceil((BYTES * 4) / 3)}})$`);
+
+/** Their checksum is that of an empty cell, so an export from before these columns reads as if it had them. */
+const LATER_DEFAULTS: Cells = {
+  format: SUBSCRIPTION_DEFAULTS.format,
+  skipEmpty: String(SUBSCRIPTION_DEFAULTS.skipEmpty),
+  onHoliday: SUBSCRIPTION_DEFAULTS.onHoliday,
+};
 
 export interface Stamp {
   database: number;
@@ -26,15 +41,17 @@ export async function readDatabaseChecksum(sql: Queryable): Promise<number> {
 
 /** A spreadsheet writes `true` and line breaks in its own way, and that is no edit. */
 export function checksum(column: ExportedColumn, cell: string): number {
-  const isFlag = column === "paused" || column === "skipOverlap";
-  return crc32(isFlag ? String(readBoolean(cell)) : cell.replace(/\r\n?/g, "\n"));
+  const isFlag = column === "paused" || column === "skipOverlap" || column === "skipEmpty";
+  const text = isFlag ? String(readBoolean(cell)) : cell.replace(/\r\n?/g, "\n");
+  return text === LATER_DEFAULTS[column] ? 0 : crc32(text);
 }
 
 export function writeStamp(database: number, cells: ExportedCells): string {
   const bytes = Buffer.alloc(BYTES);
   const sums = [database, ...EXPORTED_COLUMNS.map((column) => checksum(column, cells[column]))];
   sums.forEach((sum, index) => bytes.writeUInt32BE(sum, 4 * index));
-  return `x${bytes.toString("base64url")}`;
+  const length = Math.max(FIRST_BYTES, 4 * (sums.findLastIndex(Boolean) + 1));
+  return `x${bytes.toString("base64url", 0, length)}`;
 }
 
 /** Undefined for what is no stamp. */

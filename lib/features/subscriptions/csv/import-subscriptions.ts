@@ -4,12 +4,13 @@ import { confirmedRows, writePlan, type Intent } from "../../../server/plans/pla
 import type { FieldChange, ImportQuery, ImportResult } from "../model/import";
 import { NONE_STEERED, type Steered } from "../model/subscriptions";
 import { asWriter, writeSubscriptions } from "../saving/stored-subscription";
-import { COLUMNS } from "./columns";
+import { COLUMNS, type Column } from "./columns";
 import { excerpts } from "./excerpt";
 import { inSteps } from "./in-steps";
 import { planImport, type ImportPlan, type PlanOptions } from "./plan-import";
 import type { PlannedRow } from "./plan-row";
 import { readTable } from "./read-table";
+import type { Table } from "./table";
 
 const SHOWN = 100;
 
@@ -31,7 +32,7 @@ function planContents(file: Buffer, { changes }: ImportPlan): Intent {
   ];
 }
 
-function summarise(file: Buffer, plan: ImportPlan, ignoredColumns: string[]): ImportResult {
+function summarise(file: Buffer, plan: ImportPlan, { ignoredColumns, sheet }: Table<Column>): ImportResult {
   const { changes, unchanged, skipped, warnings } = plan;
   const changed = changes.filter(({ stored }) => stored).length;
   return {
@@ -41,6 +42,7 @@ function summarise(file: Buffer, plan: ImportPlan, ignoredColumns: string[]): Im
     unchanged,
     skipped,
     ignoredColumns,
+    ...(sheet !== undefined && { sheet }),
     changes: changes.slice(0, SHOWN).map(({ row, stored, settings, fields }) => ({
       row,
       name: settings.name,
@@ -61,13 +63,13 @@ export async function importSubscriptions(
   file: Buffer,
   options: ImportOptions,
 ): Promise<ImportResult> {
-  const table = await readTable(file, COLUMNS, options.encoding);
-  if (options.dryRun) return summarise(file, await planImport(sql, table, options), table.ignoredColumns);
+  const table = await readTable(file, COLUMNS, options.encoding, options.sheet);
+  if (options.dryRun) return summarise(file, await planImport(sql, table, options), table);
 
   return asWriter(sql, async (tx) => {
     const plan = await planImport(tx, table, options);
     confirmedRows(options.plan, planContents(file, plan), []);
-    const result = summarise(file, plan, table.ignoredColumns);
+    const result = summarise(file, plan, table);
     const { changes } = plan;
     const storing = (done: number): void => options.onProgress?.("Storing rows", done, changes.length);
     for (const step of inSteps(changes, storing)) {

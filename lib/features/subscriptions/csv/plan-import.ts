@@ -13,7 +13,7 @@ import { ImportError, MAX_PROBLEMS } from "./import-error";
 import { inSteps } from "./in-steps";
 import { editedColumns } from "./merge-row";
 import { planRow, type PlannedRow, type RowChecks } from "./plan-row";
-import type { Table, TableRow } from "./read-table";
+import type { Table, TableRow } from "./table";
 
 export interface PlanOptions extends RowChecks {
   overwrite?: boolean;

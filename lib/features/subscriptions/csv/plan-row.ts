@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../../model/errors";
 import type { Redactor } from "../../../model/masking/redactor";
 import { restoreWith } from "../../../server/redaction/restore";
 import type { FieldChange, ImportProblem } from "../model/import";
+import { forEachSchema } from "../model/input";
 import { recipientFaults, type Bounds } from "../recipients/check-recipients";
 import type { TimingCheck } from "../saving/check-timing";
 import { applyPatch, newSecretFault } from "../saving/save-subscription";
@@ -18,13 +20,12 @@ import {
   toCells,
   type Cells,
   type Column,
-  type ExportedCells,
   type ExportedColumn,
 } from "./columns";
 import { excerpts } from "./excerpt";
 import type { Stamp } from "./export-stamp";
 import { mergeRow } from "./merge-row";
-import type { TableRow } from "./read-table";
+import type { TableRow } from "./table";
 
 export interface TaskChecks {
   /** Says what is wrong with a task that a row names, if anything. */
@@ -48,15 +49,13 @@ export interface PlannedRow extends Change {
   kept: string[];
 }
 
-function shownCells(settings: Settings, { redactor }: RowChecks): ExportedCells {
-  return toCells({ ...settings, params: redactor?.data(settings.params) ?? settings.params });
-}
-
 function changedFields(stored: StoredSubscription, settings: Settings, checks: RowChecks): FieldChange[] {
   if (!isAltered({ stored, settings })) return [];
-  const [before, after] = [shownCells(stored, checks), shownCells(settings, checks)];
+  const [before, after] = [toCells(stored, checks.redactor), toCells(settings, checks.redactor)];
   if (stored.params !== settings.params && before.params === after.params)
     after.params = "(a new hidden value)";
+  if (!isDeepStrictEqual(stored.forEach, settings.forEach) && before.forEach === after.forEach)
+    after.forEach = "(a new hidden value)";
   const fields: FieldChange[] = EXPORTED_COLUMNS.filter((column) => before[column] !== after[column]).map(
     (column) => ({ column, from: before[column], to: after[column] }),
   );
@@ -76,6 +75,9 @@ function readSettings(
   const unknownTask = task && task !== stored?.task && !faults.has("task") && checkTask?.(task);
   if (unknownTask) faults.set("task", unknownTask);
   if (!patch) return { faults };
+  const rowsTask = patch.forEach?.task;
+  const unknownRows = rowsTask && rowsTask !== stored?.forEach?.task && checkTask?.(rowsTask);
+  if (unknownRows) faults.set("forEach", unknownRows);
 
   const { settings, faults: untimely } = checkTiming({ stored, settings: applyPatch(stored, patch) });
   for (const [key, message] of Object.entries(untimely))
@@ -92,6 +94,14 @@ function readSettings(
   } catch (error) {
     faults.set("params", messageOf(error));
   }
+  try {
+    if (redactor && patch.forEach) {
+      const [sent, old] = [JSON.stringify(patch.forEach), JSON.stringify(stored?.forEach ?? undefined)];
+      settings.forEach = forEachSchema.parse(JSON.parse(restoreWith(redactor, sent, old, "forEach")));
+    }
+  } catch (error) {
+    faults.set("forEach", messageOf(error));
+  }
   return { settings, faults };
 }
 
@@ -102,7 +112,7 @@ export function planRow(
   stamp: Stamp | undefined,
   context: RowContext,
 ): { planned?: PlannedRow; problems: ImportProblem[] } {
-  const present = stamp && stored && shownCells(stored, context);
+  const present = stamp && stored && toCells(stored, context.redactor);
   const merged = present ? mergeRow(given, stamp, present) : undefined;
   const { cells = given, kept = [], contested = [] } = merged ?? {};
   const conflict = (column: ExportedColumn): ImportProblem => {

@@ -1,14 +1,26 @@
 import * as z from "zod";
-import { booleanParam } from "../../../model/api/common";
+import { booleanParam, oneOf } from "../../../model/api/common";
 import { formatCount } from "../../../model/text/words";
 import { strictObject } from "../../../model/validate";
-import { steeredSchema } from "./subscriptions";
+import { steeredSchema, subscriptionFilterSchema } from "./subscriptions";
+
+export const EXPORT_FORMATS = ["csv", "xlsx"] as const;
+
+/** GET /subscriptions/export */
+export const exportQuerySchema = strictObject({
+  ...subscriptionFilterSchema.shape,
+  /** Of the file. */
+  format: oneOf(EXPORT_FORMATS).default("csv"),
+});
+export type ExportQuery = z.output<typeof exportQuerySchema>;
 
 /** POST /subscriptions/import */
 export const importQuerySchema = strictObject({
   dryRun: booleanParam.default(false),
   /** Such as `windows-1251`. UTF-8 needs none, and a byte order mark overrules it. */
   encoding: z.string().max(100).optional(),
+  /** The sheet of a workbook, where more than one could be meant. */
+  sheet: z.string().max(100).optional(),
   /** Takes every cell of an export, even where that undoes a change made since. */
   overwrite: booleanParam.default(false),
   /** The `plan` of a dry run. If the import would now do anything else, it is refused. */
@@ -47,6 +59,8 @@ export const importResultSchema = z.object({
   /** Rows of an export whose subscription has since been deleted or renamed. */
   skipped: z.number(),
   ignoredColumns: z.array(z.string()),
+  /** Of a workbook, the sheet that was read. */
+  sheet: z.string().optional(),
   /** The first changes, updates before new rows. A new row has no `fields`. Long values show where they differ. */
   changes: z.array(z.object({ row: z.number(), name: z.string(), fields: z.array(changeSchema).nullable() })),
   /** The first of each kind. */

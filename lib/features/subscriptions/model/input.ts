@@ -67,10 +67,6 @@ export const SUBSCRIPTION_DEFAULTS = {
   spread: 0,
   deadline: 15 * 60_000,
   paused: false,
-} as const;
-
-/** The defaults of the keys for reports, calendars and owners. */
-export const REPORT_DEFAULTS = {
   format: "csv",
   skipEmpty: true,
   forEach: null,

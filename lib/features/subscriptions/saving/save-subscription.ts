@@ -14,7 +14,6 @@ import { nameSchema, validate } from "../../../model/validate";
 import { anyOf } from "../any-of";
 import { dropBacklog } from "../deliveries/pause-deliveries";
 import {
-  REPORT_DEFAULTS,
   SUBSCRIPTION_DEFAULTS,
   subscriptionInputSchema,
   type SubscriptionInput,
@@ -68,7 +67,6 @@ export function newSecretFault({ stored, settings }: Change, allowEnv: string[])
 
 const BLANK: Settings = {
   ...SUBSCRIPTION_DEFAULTS,
-  ...REPORT_DEFAULTS,
   name: "",
   cron: "",
   task: "",

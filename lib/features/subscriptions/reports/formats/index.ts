@@ -3,7 +3,7 @@ import type { Table } from "./table";
 
 type Writer = (table: Table) => AsyncIterable<string | Uint8Array>;
 
-export const XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+const XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
 /** A format's name is its files' extension too. A worker loads only the writers that it needs. */
 export const WRITERS: Record<Format, { contentType: string; load(): Promise<Writer> }> = {
