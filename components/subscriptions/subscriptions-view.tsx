@@ -2,7 +2,7 @@
 
 import { API_PREFIX } from "@/lib/model/api/url";
 import { formatCount, plural } from "@/lib/model/text/words";
-import { CalendarClock, Download, Plus, SearchX, Upload, UserRoundCheck } from "lucide-react";
+import { CalendarClock, Download, Plus, SearchX, Sheet, Upload, UserRoundCheck } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useIsAnalyst } from "../api/session-store";
@@ -71,6 +71,12 @@ export function SubscriptionsView(): ReactNode {
       </DialogButton>
       <DownloadLink icon={Download} href={url(`${API_PREFIX}/subscriptions/export`, { query: values })}>
         {filters.active ? "Export these" : "Export"}
+      </DownloadLink>
+      <DownloadLink
+        icon={Sheet}
+        href={url(`${API_PREFIX}/subscriptions/export`, { query: { ...values, format: "xlsx" } })}
+      >
+        To Excel
       </DownloadLink>
       <Button variant="primary" icon={Plus} onClick={() => edit(NEW)}>
         New subscription

@@ -38,13 +38,25 @@ const stored = async () =>
   );
 
 async function subscribeToAll() {
-  const email = { type: "email", to: "ann@example.com", subject: "=1+1 _x000D_ Zoë " };
+  const email = {
+    type: "email",
+    to: "ann@example.com",
+    subject: "=1+1 _x000D_ Zoë ",
+    cc: ["bob@example.com", "eve@example.com"],
+    bcc: ["ida@example.com"],
+    replyTo: "desk@example.com",
+    body: "Dear {name},\n\n- one\n",
+  };
   await desk.subscribe("007", email, { ...LATER, spread: "15m", paused: true });
-  await desk.subscribe("1E5", undefined, {
-    cron: "@yearly",
-    forEach: { task: "report" },
-    params: { id: "0012" },
-  });
+  await desk.subscribe(
+    "1E5",
+    { type: "s3", bucket: "reports", path: "{date}/{filename}" },
+    {
+      cron: "@yearly",
+      forEach: { task: "report" },
+      params: { id: "0012" },
+    },
+  );
   return stored();
 }
 
