@@ -9,3 +9,5 @@ export const alerts = {
   findingTimeline: () => import("./timeline"),
   release: () => import("./release"),
 } satisfies Feature;
+
+export const loadNotices = (): Promise<typeof import("./sending/notices")> => import("./sending/notices");

@@ -1,3 +1,4 @@
+import { startOwnerNotes } from "./owner-notes/send-notes";
 import { forgetOldFiles } from "../../destinations/file/written-files";
 import type { ChoreContext, NodePart } from "../../engine/node/node-part";
 import type { ConfigData } from "../../model/config/config";
@@ -49,5 +50,6 @@ export const node: NodePart = {
   chores: [
     { start: startScheduler, wakeOn: "schedules", unlessHeld: true },
     { start: startUpkeep, unlessHeld: true },
+    { start: startOwnerNotes, unlessHeld: true },
   ],
 };

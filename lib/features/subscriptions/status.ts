@@ -69,4 +69,9 @@ export const release: ReleasePart = {
       effects: deliveries.count > 0 ? [resent, resumed] : [resumed],
     };
   },
+  // The original tells the owners of its own failures.
+  async forgetOriginal(tx) {
+    await tx`update signalbox.owner_news set told = true where not told`;
+    await tx`delete from signalbox.owner_note`;
+  },
 };

@@ -10,7 +10,9 @@ export interface Alert {
     | "database.unwritable"
     | "database.writable"
     | "engine.held"
-    | "test";
+    | "test"
+    // Only by mail, to a subscription's owner.
+    | "deliveries.undelivered";
   timestamp: string;
   /** Added when the alert is sent, and put in front of its title. Null if the environment has no name. */
   environment?: string | null;

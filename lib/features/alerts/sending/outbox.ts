@@ -14,9 +14,9 @@ export interface ClaimedAlert extends Message {
   ageMs: number;
 }
 
-const CLAIM_MS = 3 * SEND_TIMEOUT_MS;
+export const CLAIM_MS = 3 * SEND_TIMEOUT_MS;
 const FIRST_WAIT_MS = 1000;
-const LONGEST_WAIT_MS = 5 * 60_000;
+export const LONGEST_WAIT_MS = 5 * 60_000;
 const GIVE_UP_AFTER_MS = 86_400_000;
 /** A receiver that is being deployed may answer 404 for a moment, and an alert is too important to lose to that. */
 const TRIES_IF_REFUSED = 6;

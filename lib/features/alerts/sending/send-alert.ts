@@ -62,6 +62,11 @@ function named(alert: Alert, own: string | null): Alert {
   return { ...alert, environment, title };
 }
 
+/** For a message to an address that is no channel. */
+export function mailNotice(to: string, message: Message, sending: Sending): Promise<void> {
+  return mail(to, { ...message, content: named(message.content, sending.environment) }, sending);
+}
+
 /** What this process cannot send, for lack of a variable, is left to one that can. */
 export function sendableChannels({ settings, env }: Sending): StoredChannel[] {
   return settings.channels.filter(

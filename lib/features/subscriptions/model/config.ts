@@ -41,6 +41,8 @@ export const deliveriesSchema = strictObject({
   retries: wholeNumber(0, 100).optional(),
   /** The first wait. Each is three times the one before. */
   backoff: durationMs(1, "1h").prefault("1s"),
+  /** How long the news of a failed delivery waits for more, before its subscription's owner is told. */
+  noteAfter: durationMs("100ms", "1h").prefault("10s"),
 });
 export type DeliverySettings = z.output<typeof deliveriesSchema>;
 
