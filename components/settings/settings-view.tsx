@@ -6,6 +6,7 @@ import { GuardsPanel } from "../alerts/guards-panel";
 import { useIsAnalyst } from "../api/session-store";
 import { Page } from "../ui";
 import { AccountPanel } from "./account-panel";
+import { DomainsPanel } from "./domains-panel";
 import { RedactionPanel } from "./redaction-panel";
 import { SessionsPanel } from "./sessions-panel";
 import { TokensPanel } from "./tokens-panel";
@@ -21,13 +22,14 @@ export function SettingsView(): ReactNode {
     );
   }
   return (
-    <Page title="Settings" description="Who may do what, where alerts go, and what stays hidden.">
+    <Page title="Settings" description="Who may do what, where alerts and reports go, and what stays hidden.">
       <div className="grid gap-4 lg:grid-cols-2">
         <AccountPanel />
         <RedactionPanel />
       </div>
       <AlertChannelsPanel />
       <GuardsPanel />
+      <DomainsPanel />
       <UsersPanel />
       <TokensPanel />
       <SessionsPanel />

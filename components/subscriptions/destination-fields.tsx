@@ -27,8 +27,13 @@ export function DestinationFields(props: DestinationFieldsProps): ReactNode {
     const field = key === "to" ? declaration.target : options[key];
     if (!field) return null;
     const { label, hint, placeholder, multiline } = field;
-    const control = { ...bind(key), placeholder };
-    const rows = Math.min(form[key].split("\n").length + Math.ceil((form[key].length + 1) / 70), 6);
+    // Only addresses and paths are set in the type of code.
+    const prose = key === "body" && { className: "font-sans! text-sm!", spellCheck: true };
+    const control = { ...bind(key), placeholder, ...prose };
+    const rows = Math.min(
+      form[key].split("\n").length + Math.ceil((form[key].length + 1) / 70),
+      key === "body" ? 12 : 6,
+    );
     return (
       <Field key={key} label={label} name={name} hint={hint} error={faults[key]} className={className}>
         {multiline ? <Textarea rows={rows} {...control} /> : <Input {...control} />}
@@ -46,8 +51,10 @@ export function DestinationFields(props: DestinationFieldsProps): ReactNode {
         />
       </Field>
       {textField("to", TARGET_NAMES, "md:col-span-3")}
-      <div className="flex flex-col gap-1 empty:hidden md:col-span-3 md:col-start-2">
-        {optionsOf(declaration).map((option) => textField(option, [`destination.${option}`]))}
+      <div className="grid gap-3 empty:hidden md:col-span-3 md:col-start-2 md:grid-cols-3">
+        {optionsOf(declaration).map((option) =>
+          textField(option, [`destination.${option}`], options[option]?.short ? undefined : "md:col-span-3"),
+        )}
         {"secret" in declaration.schema.shape && <SecretFields {...props} />}
       </div>
     </div>
@@ -59,7 +66,7 @@ function SecretFields({ form, change, faults, hasSecret }: DestinationFieldsProp
     ? "It has one, which is never shown. Leave this empty to keep it."
     : "Without one, requests are not signed.";
   return (
-    <>
+    <div className="flex flex-col gap-1 md:col-span-3">
       <div className="grid gap-3 md:grid-cols-2">
         <Field label="Signing secret" name="destination.secret" hint={hint} error={faults.secret}>
           <Input
@@ -91,6 +98,6 @@ function SecretFields({ form, change, faults, hasSecret }: DestinationFieldsProp
           onChange={(event) => change({ removeSecret: event.target.checked })}
         />
       )}
-    </>
+    </div>
   );
 }

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import type { S3Settings } from "../destinations/s3/model";
+import type { S3Settings } from "../destinations/s3/model/settings";
 import { freePort } from "../runtime/ports";
 import type { Service } from "../runtime/service";
 import { createProject } from "./project";

@@ -3,7 +3,7 @@ import { deliveryError } from "../delivery-error";
 import type { OutgoingReport } from "../model/declaration";
 import { fillPlaceholders, type Filling } from "../placeholders";
 import { withTable } from "./inline-table";
-import type { EmailDestination } from "./model/email";
+import type { EmailDestination } from "./model/shown";
 import { isAddress, parseMailboxes, type Mailbox } from "./model/mailboxes";
 import { isWholePlaceholder, parseTemplates } from "./model/templates";
 import type { Mail } from "./send-mail";
@@ -41,6 +41,13 @@ export function addressesOf(destination: EmailDestination, filling: Filling): Co
   };
 }
 
+const TEST_NOTICE = "This is a test. None of the subscription's recipients has been sent it.\n\n";
+
+function asTest(mail: Mail & Copies, address: string): Mail & Copies {
+  const marked = { subject: `[Test] ${mail.subject}`, text: TEST_NOTICE + mail.text };
+  return { ...mail, ...marked, to: [{ name: "", address }], cc: [], bcc: [] };
+}
+
 /** What the mail of a report says, and to whom. */
 export async function composeMail(
   destination: EmailDestination,
@@ -51,12 +58,14 @@ export async function composeMail(
     ? `{name}, due {date} {time} (${outgoing.timezone}):\n`
     : `{name}, due {date} {time} (${outgoing.timezone}), is attached as {filename}.\n`;
   const text = body ? fillPlaceholders(body, outgoing) : fillPlaceholders(usual, { ...outgoing, row: null });
-  const mail = {
+  const real = {
     id: outgoing.messageId,
     ...addressesOf(destination, outgoing),
     subject: subject ? fillPlaceholders(subject, outgoing) : outgoing.name,
+    text,
   };
-  if (!outgoing.inline) return { ...mail, text, attachment: outgoing };
+  const mail = outgoing.testTo === undefined ? real : asTest(real, outgoing.testTo);
+  if (!outgoing.inline) return { ...mail, attachment: outgoing };
   const report = Buffer.isBuffer(outgoing.body) ? outgoing.body.toString() : await readText(outgoing.body);
-  return { ...mail, ...withTable(text, report) };
+  return { ...mail, ...withTable(mail.text, report) };
 }

@@ -1,9 +1,8 @@
 import { addressFault, NOT_ALLOWED } from "../allowed-domains";
 import { deliveryError, notConfigured } from "../delivery-error";
-import { destinationTarget } from "../model";
 import type { OutgoingReport, Recipients, Refusal, Sender } from "../model/declaration";
 import { addressesOf, composeMail } from "./compose-mail";
-import type { EmailDestination } from "./model/email";
+import type { EmailDestination } from "./model/shown";
 import type { Mailbox } from "./model/mailboxes";
 import { comparable, createMailer, refusalError, type SmtpSettings } from "./send-mail";
 
@@ -34,7 +33,7 @@ function sentTo(destination: EmailDestination, outgoing: OutgoingReport): string
   const copies = Object.entries({ cc, bcc })
     .filter(([, list]) => list.length > 0)
     .map(([field, list]) => `${field}: ${list.map(({ address }) => address).join(", ")}`);
-  return [destinationTarget(destination), ...copies].join("; ");
+  return [[destination.to].flat().join(", "), ...copies].join("; ");
 }
 
 export function createSender({ smtp }: { smtp?: SmtpSettings }): Sender<EmailDestination> {

@@ -52,6 +52,8 @@ export interface OutgoingReport {
   /** Of a data-driven subscription: the columns of its row. */
   row?: Record<string, string | null> | null;
   limit: RecipientLimit | null;
+  /** Set for a test, which is marked as one and goes to this address alone. */
+  testTo?: string;
   /** At most one of these two is set, and only if the destination has a `secret`. */
   secret: string | null;
   secretEnv: string | null;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { email } from "../email/model/email";
 import { file } from "../file/model";
-import { s3 } from "../s3/model";
+import { s3 } from "../s3/model/s3";
 import { webhook } from "../webhook/model/webhook";
 import type { Reach } from "./declaration";
 

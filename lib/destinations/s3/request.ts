@@ -5,7 +5,7 @@ import { deliveryError } from "../delivery-error";
 import type { Body } from "../model/declaration";
 import { excerptOf, exchange, retryAfterMs } from "../webhook/exchange";
 import type { KeptConnections } from "../webhook/open-request";
-import type { S3Settings } from "./model";
+import type { S3Settings } from "./model/settings";
 
 export interface Store extends S3Settings {
   kept?: KeptConnections;

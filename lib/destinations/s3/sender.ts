@@ -3,7 +3,7 @@ import type { Sender } from "../model/declaration";
 import { fillPath } from "../placeholders";
 import { replacingFault, writerOf, type Writer } from "../replacing";
 import { keepConnections } from "../webhook/open-request";
-import { bucketFault, pathSchema, type S3Settings } from "./model";
+import { bucketFault, pathSchema, type S3Settings } from "./model/settings";
 import { putObject } from "./put-object";
 
 const KEY_BYTES = 1024;

@@ -110,7 +110,7 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "PATCH /queues/:name": OPERATORS,
   "POST /records/:table": OPERATORS,
   "GET /recipient-domains": VIEWERS,
-  "PUT /recipient-domains": ADMINS,
+  "PATCH /recipient-domains": ADMINS,
   "GET /rules": VIEWERS,
   "GET /rules/:name": VIEWERS,
   "DELETE /rules/:name": OPERATORS,

@@ -1,3 +1,4 @@
+import { shown, type EmailDestination } from "./shown";
 import * as z from "zod";
 import { durationMs, strictObject, textSchema, wholeNumber } from "../../../model/validate";
 import { defineDestination, lineSchema, type Reach } from "../../model/declaration";
@@ -64,18 +65,6 @@ export const smtpSchema = strictObject({
 
 const type = z.literal("email");
 
-const shownList = z.union([z.string(), z.array(z.string())]);
-const shown = z.object({
-  type,
-  to: shownList,
-  subject: z.string().optional(),
-  cc: shownList.optional(),
-  bcc: shownList.optional(),
-  replyTo: shownList.optional(),
-  body: z.string().optional(),
-});
-export type EmailDestination = z.output<typeof shown>;
-
 function reaches({ to, cc, bcc }: EmailDestination): Reach[] {
   const known = (list: AddressList | undefined): Mailbox[] =>
     parseTemplates(list).filter(({ address }) => /@[^{}]+$/.test(address));
@@ -104,8 +93,8 @@ export const email = defineDestination({
   },
   options: {
     cc: { label: "Cc", hint: "Addresses, or a row's {column}.", short: true },
-    bcc: { label: "Bcc", hint: "No other recipient sees these.", short: true },
-    replyTo: { label: "Reply to", hint: "Left empty, replies go to the sender.", short: true },
+    bcc: { label: "Bcc", hint: "No recipient sees these.", short: true },
+    replyTo: { label: "Reply to", hint: "Left empty, it is the sender.", short: true },
     subject: {
       label: "Subject",
       hint: "It may hold {name}, {date} and a row's {column}. Left empty, it is the name.",

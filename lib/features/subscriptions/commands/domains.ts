@@ -17,10 +17,10 @@ async function setDomains(
     ...effect.examples.map(({ name, outside }) => `  ${name}: ${outside}`),
   ];
   const body = { domains, limitWebhooks: !flags.anyWebhook };
-  const preview = await call("PUT /recipient-domains", { body: { ...body, dryRun: true } });
+  const preview = await call("PATCH /recipient-domains", { body: { ...body, dryRun: true } });
   if (flags.dryRun) return printReply(preview, lines);
   await confirm(tellDomainsEffect(preview).join(" "), flags);
-  printReply(await call("PUT /recipient-domains", { body }), lines);
+  printReply(await call("PATCH /recipient-domains", { body }), lines);
 }
 
 export function addDomainCommands(cli: CommandLine): void {

@@ -15,11 +15,11 @@ const domainSchema = z
     error: ({ input }) => `"${String(input)}" is not a domain, such as example.com or *.example.com`,
   });
 
-/** PUT /recipient-domains */
+/** PATCH /recipient-domains */
 export const recipientDomainsEditSchema = strictObject({
   /** An empty list lifts the limit. */
-  domains: z.array(domainSchema, { error: "expected a list of domains" }).max(5000),
-  /** Left out, it keeps its value, which starts as true. */
+  domains: z.array(domainSchema, { error: "expected a list of domains" }).max(5000).optional(),
+  /** It starts as true. */
   limitWebhooks: z.boolean({ error: "expected true or false" }).optional(),
   dryRun: z.boolean().optional(),
   expected: expectedSchema(["domains", "limitWebhooks"]),

@@ -5,7 +5,7 @@ import { addressFault, hostFault } from "../../../destinations/allowed-domains";
 import { reachOf, type Destination } from "../../../destinations/model";
 import type { Reach, RecipientLimit } from "../../../destinations/model/declaration";
 import { OWN_PLACEHOLDERS, placeholdersIn } from "../../../destinations/model/placeholder";
-import { bucketFault } from "../../../destinations/s3/model";
+import { bucketFault } from "../../../destinations/s3/model/settings";
 import type { DeliverySettings } from "../model/config";
 
 /** Where subscriptions may send, for a process that runs no config. */

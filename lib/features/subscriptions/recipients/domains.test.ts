@@ -11,8 +11,8 @@ afterEach(async () => {
 });
 afterAll(() => desk.stop());
 
-const put = (body) => desk.api.request("PUT", "/recipient-domains", body);
-const allow = async (domains, more) => (await put({ domains, ...more })).body;
+const patch = (body) => desk.api.request("PATCH", "/recipient-domains", body);
+const allow = async (domains, more) => (await patch({ domains, ...more })).body;
 const email = (to, more) => ({ type: "email", to, ...more });
 async function refusal(destination, more) {
   const input = { name: "New", cron: NEW_YEAR, task: "report", destination, ...more };
@@ -26,7 +26,7 @@ test("the list is stored in one spelling and audited, and a stale or malformed o
   });
   const { items } = await desk.api.get("/audit?action=recipient-domains.update");
   expect(items[0]).toMatchObject({ before: { domains: [] }, after: { domains } });
-  expect((await put({ domains: ["a.example"], expected: { domains: [] } })).status).toBe(409);
+  expect((await patch({ domains: ["a.example"], expected: { domains: [] } })).status).toBe(409);
   for (const domain of ["*", "jo@example.com", "https://example.com", ""])
     expect((await allow([domain])).error.message).toContain("is not a domain");
 });

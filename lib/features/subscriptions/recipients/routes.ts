@@ -16,7 +16,7 @@ export const recipientRoutes = [
     handle: ({ sql }) => readDomains(sql),
   }),
   route({
-    method: "PUT",
+    method: "PATCH",
     path: "/recipient-domains",
     summary: "Limit the domains that reports may go to",
     role: "admin",

@@ -36,7 +36,7 @@ export async function readDomains(sql: Queryable): Promise<RecipientDomains> {
 }
 
 function listingAfter(before: Listing, edit: RecipientDomainsEdit): Listing {
-  const domains = edit.domains.map((entry) =>
+  const domains = (edit.domains ?? before.domains).map((entry) =>
     entry.replace(/(?<=^(\*\.)?)[^*]+$/, (name) => domainToASCII(name)),
   );
   return { domains: [...new Set(domains)].sort(), limitWebhooks: edit.limitWebhooks ?? before.limitWebhooks };

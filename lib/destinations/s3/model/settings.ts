@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { didYouMean } from "../../model/text/suggest";
-import { durationMs, strictObject } from "../../model/validate";
-import { defineDestination, lineSchema } from "../model/declaration";
+import { didYouMean } from "../../../model/text/suggest";
+import { durationMs, strictObject } from "../../../model/validate";
+import { lineSchema } from "../../model/declaration";
 
-const bucketSchema = z
+export const bucketSchema = z
   .string({ error: "expected the name of a bucket" })
   .regex(
     /^[a-z\d][\w.-]{1,61}[a-z\d]$/i,
@@ -23,7 +23,7 @@ const keySchema = z
   .string({ error: "expected a key" })
   .regex(/^[\x21-\x7e]+$/, "expected a key, with no spaces");
 
-const settingsSchema = strictObject({
+export const settingsSchema = strictObject({
   endpoint: z
     .string({ error: "expected a URL" })
     .refine(
@@ -51,21 +51,3 @@ export function bucketFault(bucket: string, buckets: readonly string[]): string 
   if (buckets.includes(bucket)) return undefined;
   return `the bucket "${bucket}" is not in deliveries.s3.buckets of the deployed config.${didYouMean(bucket, [...buckets])}`;
 }
-
-const type = z.literal("s3");
-
-export const s3 = defineDestination({
-  schema: strictObject({ type, bucket: bucketSchema, path: pathSchema }),
-  shown: z.object({ type, bucket: z.string(), path: z.string() }),
-  target: {
-    name: "path",
-    label: "Path",
-    placeholder: "sales/{date}/{filename}",
-    hint: "The object's key. It may hold {name}, {date}, {time}, {filename} and a row's {column}.",
-  },
-  options: { bucket: { label: "Bucket", hint: "One of deliveries.s3.buckets in the config." } },
-  icon: "file",
-  reaches: ({ bucket }) => [{ field: "bucket", kind: "bucket", name: bucket }],
-  config: { s3: settingsSchema.optional() },
-  sender: () => import(/* webpackIgnore: true */ "./sender"),
-});
