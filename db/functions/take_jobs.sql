@@ -45,10 +45,11 @@ begin
     where ctid = any (plain || others) returning *)
   select json_build_object('queue', queue, 'task', task, 'priorities', array_agg(priority),
       'rare', json_object_agg(id, json_build_object('attempts', attempts, 'failures', failures, 'losses', losses,
-          'keyed', key is not null, 'name', name, 'rule', rule, 'depth', depth, 'deliveryId', delivery_id::text,
+          'retries', retries, 'keyed', key is not null or retries is not null,
+          'name', name, 'rule', rule, 'depth', depth, 'deliveryId', delivery_id::text,
           'itemOf', item_of::text, 'resumed', resumed, 'trace', trace))
         filter (where attempts + failures + losses > 0 or coalesce(key, name, rule, resumed, trace) is not null
-          or coalesce(delivery_id, item_of, depth) is not null)),
+          or coalesce(delivery_id, item_of, depth, retries) is not null)),
     array_agg(id)::text, array_agg(signalbox.due_us(run_at))::text, string_agg(coalesce(step_payload, payload)::text, E'\x1e')
   from claimed group by queue, task;
 end $$;

@@ -22,6 +22,8 @@ export const liveJob = signalbox.table(
     attempts: integer("attempts").notNull().default(0),
     /** Retries spent. */
     failures: integer("failures").notNull().default(0),
+    /** In place of its task's, for a job that was imported from another queue. Any job may wait behind such a one. */
+    retries: integer("retries"),
     /** Times that its node was lost. Above 0 it runs unbatched, with a write before it starts. */
     losses: smallint("losses").notNull().default(0),
     state: text("state").$type<LiveState>().notNull(),
@@ -57,7 +59,7 @@ export const liveJob = signalbox.table(
     /** The task that it was enqueued as, once it has continued as another. */
     firstTask: text("first_task"),
     key: text("key"),
-    /** The job with the same key that this `scheduled` one waits for. */
+    /** The job that this `scheduled` one waits for: one with the same key, or of the same imported series. */
     behind: int8("behind"),
     /** A `scheduled` job of a held rule, which does not become ready. */
     held: boolean("held").notNull().default(false),

@@ -114,7 +114,7 @@ addLogFormat(program, ["start", "worker", "console", "demo", "migrate"]);
 
 /** The order of `--help`. A command that is not named here comes after these. */
 const LISTED =
-  `start worker console demo migrate check uninstall init status findings audit jobs stack profile kill cancel rerun
+  `start worker console demo migrate check uninstall init import status findings audit jobs stack profile kill cancel rerun
   bulk rules nodes queues tasks pools engine overrides subscriptions deliveries users tokens`.split(/\s+/);
 
 function placeOf(command: Command): number {

@@ -9,6 +9,7 @@ import { hold } from "./hold";
 import { jobs } from "./jobs";
 import { lookBack } from "./look-back";
 import { metrics } from "./metrics";
+import { moving } from "./moving";
 import { nodes } from "./nodes";
 import { overview } from "./overview";
 import { jobOwners } from "./owners";
@@ -41,6 +42,7 @@ export const features = [
   alerts,
   expectations,
   events,
+  moving,
 ] as const;
 
 registerOwners(jobOwners);

@@ -7,6 +7,7 @@ export { addJobs, type AddedJob } from "./enqueue/add-jobs";
 export { queryThrough } from "./enqueue/caller-transaction";
 export { enqueueJobs } from "./enqueue/enqueue";
 export { enqueueTask, enqueueTasks, type TaskRequest } from "./enqueue/enqueue-task";
+export { importJobs, lockKeys, newJobId, selectKeysInUse } from "./enqueue/import-jobs";
 export { mergeKeyedWrites } from "./enqueue/merge-writes";
 export { keyInUse, rerunJobs, type Rerun } from "./enqueue/rerun-jobs";
 

@@ -38,7 +38,7 @@ export interface LedgerParts {
 function nextStep(job: ClaimedJob, how: Ending | Verdict, { tasks }: Settings): Next {
   const fail = (retryAfterMs?: number): Next => {
     const task = tasks.get(job.task);
-    return task ? afterFailure(task, job.failures, retryAfterMs) : { kind: "finish", state: "failed" };
+    return task ? afterFailure(task, job, retryAfterMs) : { kind: "finish", state: "failed" };
   };
   if ("outcome" in how) {
     if (how.outcome === "killed") return { kind: "finish", state: "killed" };

@@ -8,12 +8,15 @@ export interface ClaimedJob {
   runAt: number;
   attempts: number;
   failures: number;
+  /** In place of its task's. */
+  retries?: number | null;
   losses: number;
   name: string | null;
   rule: string | null;
   depth: number | null;
   deliveryId: string | null;
   trace: string | null;
+  /** Whether another job may be waiting behind it. */
   keyed: boolean;
   /** The fan-out of a work item. */
   itemOf: string | null;
@@ -44,6 +47,7 @@ type Rare = Pick<ClaimedJob, keyof typeof USUAL>;
 const USUAL = {
   attempts: 0,
   failures: 0,
+  retries: null,
   losses: 0,
   keyed: false,
   name: null,
@@ -91,7 +95,8 @@ export function readTakenJobs([head, ids, due, payloads]: TakenRow, claim: strin
       return {
       id, claim, task, queue, priority: taken.batch ? taken.batch.priority : (taken.priorities[at] as number),
       runAt: (dueUs[at] as number) / 1000, payloads, payloadFrom, payloadTo, attempts: rare.attempts, failures: rare.failures,
-      losses: rare.losses, keyed: rare.keyed, name: rare.name, rule: rare.rule, depth: rare.depth, deliveryId: rare.deliveryId,
+      retries: rare.retries, losses: rare.losses, keyed: rare.keyed,
+      name: rare.name, rule: rare.rule, depth: rare.depth, deliveryId: rare.deliveryId,
       itemOf: rare.itemOf, resumed: rare.resumed, trace: batch?.traces?.[at] ?? rare.trace, batch: batch?.id, place: at + 1,
       limited: false, rated: false,
     };

@@ -15,6 +15,8 @@ export interface FailingHead {
   queue: string;
   state: LiveState;
   failures: number;
+  /** In place of its task's. */
+  retries: number | null;
   runAt: Date;
   /** Its concurrency key, if its task runs each key's jobs in order. Otherwise it has only a `key`. */
   orderedBy: string | null;
@@ -60,22 +62,22 @@ export function findFailingHeads(
       select next.task from troubled, lateral (
         select task from signalbox.live_job j where ${failing} and j.task > troubled.task order by task, failures limit 1) as next
     ), head as materialized (
-      select j.id, j.task, coalesce(j.first_task, j.task) as first_task, j.queue, j.state, j.failures, j.run_at, j.key,
+      select j.id, j.task, coalesce(j.first_task, j.task) as first_task, j.queue, j.state, j.failures, j.retries, j.run_at, j.key,
         case when j.task = any (${ordered}::text[]) and j.concurrency_key <> ''
           then (select j.concurrency_key from signalbox.key_usage(j.task, j.concurrency_key) where first_id = j.id) end as ordered_by
       from (
         (select j.* from troubled, lateral (
-          select id, task, first_task, queue, state, failures, run_at, key, concurrency_key, held from signalbox.live_job j
+          select id, task, first_task, queue, state, failures, retries, run_at, key, concurrency_key, held from signalbox.live_job j
           where ${failing} and j.task = troubled.task and troubled.task not like 'signalbox.%'
           order by failures desc limit ${OF_A_TASK}::int) j
         where j.state <> 'parked' and not j.held and (j.key is not null or j.task = any (${ordered}::text[]))
         limit ${IN_ALL}::int)
         union all
         select j.* from json_to_recordset(${JSON.stringify(parked)}::text::json) as p (id bigint, failures integer), lateral (
-          select id, task, first_task, queue, state, p.failures, run_at, key, concurrency_key, held from signalbox.live_job
+          select id, task, first_task, queue, state, p.failures, retries, run_at, key, concurrency_key, held from signalbox.live_job
           where id = p.id offset 0) j
         where j.state = 'parked' and (j.key is not null or j.task = any (${ordered}::text[]))) j)
-    select id, task, queue, state, failures, run_at as "runAt", ordered_by as "orderedBy", key,
+    select id, task, queue, state, failures, retries, run_at as "runAt", ordered_by as "orderedBy", key,
       (select true from (${sql.unsafe(FOLLOWERS)}) f limit 1) is not null as holds, first.*
     from head, lateral (
       select coalesce(min(started_at), now()) as "firstTriedAt", coalesce(min(finished_at), now()) as "firstFailedAt" from (

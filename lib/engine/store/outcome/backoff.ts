@@ -13,9 +13,9 @@ export function backoffMs({ base, max, factor }: Backoff, failure: number, rando
 /** What follows a failed attempt of a job that had failed `failures` times before it. */
 export function afterFailure(
   task: Pick<TaskSettings, "retries" | "backoff">,
-  failures: number,
+  { failures, retries }: { failures: number; retries?: number | null },
   retryAfterMs?: number,
 ): Next {
-  if (failures >= task.retries) return { kind: "finish", state: "failed" };
+  if (failures >= (retries ?? task.retries)) return { kind: "finish", state: "failed" };
   return { kind: "retry", delayMs: retryAfterMs ?? backoffMs(task.backoff, failures + 1) };
 }

@@ -11,6 +11,7 @@ export const LOSSES_TO_RUN_ALONE = 2;
 interface Suspect {
   losses: number;
   failures: number;
+  retries?: number | null;
 }
 
 /** Of the jobs known to have been running, the one that was more suspect than all others, if there is one. */
@@ -21,5 +22,5 @@ export function primeSuspect<Job extends Suspect>(running: readonly Job[]): Job 
 }
 
 export function afterLoss(job: Suspect, guilty: boolean, task: TaskSettings | undefined): Next {
-  return guilty && task ? afterFailure(task, job.failures) : { kind: "release" };
+  return guilty && task ? afterFailure(task, job) : { kind: "release" };
 }

@@ -52,6 +52,7 @@ export async function requeueJobs(sql: Queryable, outcomes: readonly Requeue[]):
     set node_id = null, claim = null, claimed_at = null, worker = null, backend = null, started_at = null, log = null,
       progress = null, attempts = j.attempts + r.counted, losses = least(j.losses + r.lost, 100),
       failures = case r.kind when 'retry' then j.failures + 1 when 'continue' then 0 else j.failures end,
+      retries = case when r.kind <> 'continue' then j.retries end,
       run_at = case when r."delayMs" is not null then now() + r."delayMs" * interval '1 ms'
                     when r.kind = 'continue' then now() else j.run_at end,
       held = r."on" is null and ${isHeld(sql)},

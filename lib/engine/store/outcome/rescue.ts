@@ -19,6 +19,7 @@ interface LostJob {
   task: string;
   losses: number;
   failures: number;
+  retries: number | null;
   running: boolean;
   worker: string | null;
   startedAt: Date;
@@ -43,7 +44,7 @@ type LostNode = { id: string; name: string; release: string };
 async function rescueJobs(tx: Queryable, node: LostNode): Promise<string[]> {
   await unbatchJobs(tx, { nodeId: node.id });
   const jobs = await tx<LostJob[]>`
-    select id, claim, task, losses, failures, state = 'running' as running, worker, log, now(),
+    select id, claim, task, losses, failures, retries, state = 'running' as running, worker, log, now(),
       coalesce(started_at, claimed_at) as "startedAt"
     from signalbox.live_job where node_id = ${node.id}::bigint and claim is not null order by id for update`;
   if (jobs.length === 0) return [];

@@ -93,7 +93,7 @@ async function observe(pass: Pass, cause: string, heads: Some<FailingHead>): Pro
   const failed = `has failed ${counted(failures, "time")}${failure ? ` ${describeFailure(failure)}` : ""}`;
   const isInStep = state === "parked";
   const retryIn = state === "scheduled" || isInStep ? runAt.getTime() - now : 0;
-  const triesLeft = Math.max(1, (settings.tasks.get(task)?.retries ?? 0) + 1 - failures);
+  const triesLeft = Math.max(1, (head.retries ?? settings.tasks.get(task)?.retries ?? 0) + 1 - failures);
   const next = isInStep
     ? "The step has retries of its own."
     : `It has ${counted(triesLeft, "try")} left${retryIn >= 1000 ? `, the next in ${formatDuration(retryIn)}` : ""}.`;
