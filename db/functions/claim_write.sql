@@ -7,7 +7,7 @@ declare
   head bigint;
   actor text;
 begin
-  if not pg_try_advisory_xact_lock(hashtext('signalbox.limits')) then return; end if;
+  if not signalbox.try_lock('limits') then return; end if;
   select j.id, j.concurrency_key into head, actor from signalbox.live_job j
   where j.state = 'ready' and j.queue = 'foreground' and j.task = 'signalbox.write'
   order by j.priority, j.run_at, j.id limit 1 for update skip locked;

@@ -8,7 +8,7 @@ begin
   for day in select generate_series(date_trunc('day', oldest, 'UTC'), newest, interval '24 hours') loop
     child := 'event' || to_char(day at time zone 'UTC', '_YYYYMMDD');
     continue when to_regclass('signalbox.' || child) is not null;
-    perform pg_advisory_xact_lock(hashtext('signalbox.event-partitions'));
+    lock table signalbox.lock_event_partitions in share update exclusive mode;
     continue when exists (select from pg_tables where schemaname = 'signalbox' and tablename = child);
     execute format('create table signalbox.%I (like signalbox.event including constraints)', child);
     execute format('alter table signalbox.event attach partition signalbox.%I for values from (%L) to (%L)',

@@ -10,7 +10,7 @@ begin
   foreach parent in array array['job_history_completed', 'job_history_failed', 'job_history_deliveries', 'job_batch', 'job_run'] loop
     child := parent || to_char(day at time zone 'UTC', '_YYYYMMDD');
     continue when to_regclass('signalbox.' || child) is not null;
-    perform pg_advisory_xact_lock(hashtext('signalbox.partitions'));
+    lock table signalbox.lock_partitions in share update exclusive mode;
     -- Whoever had the lock before may have made it, which a query at `repeatable read` would not show.
     begin
       execute format('create table signalbox.%I (like signalbox.%I including storage)', child, parent);

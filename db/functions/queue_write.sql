@@ -30,7 +30,8 @@ begin
   bound := settings -> 'maxQueued';
 
   -- A request that a crash of the server loses has not started, and the claim that follows it waits for the disk.
-  perform set_config('synchronous_commit', 'off', true), pg_advisory_xact_lock(hashtext('signalbox.writes'));
+  perform set_config('synchronous_commit', 'off', true);
+  lock table signalbox.lock_writes in share update exclusive mode;
   select count(*), count(distinct j.concurrency_key), count(*) filter (where j.concurrency_key = actor)
   into unfinished, actors, own from signalbox.live_job j
   where j.task = 'signalbox.write' and j.concurrency_key <> '' and (j.state <> 'scheduled' or j.failures > 0)

@@ -1,4 +1,5 @@
 import { transaction, type Queryable } from "../../db/connection";
+import { takeLock } from "../../db/locks";
 import { notify } from "../../db/notifications";
 import { orm } from "../../db/orm";
 import { catalogue } from "../../db/schema/catalogue";
@@ -13,7 +14,7 @@ export async function publishCatalogue(
   codeVersion: string,
 ): Promise<void> {
   await transaction(sql, async (tx) => {
-    await tx`select pg_advisory_xact_lock(hashtext('signalbox.catalogue'))`;
+    await takeLock(tx, "catalogue");
     await tx`
       insert into signalbox.catalogue (kind, name, settings, code_version)
       select kind, name, settings, ${codeVersion}

@@ -5,6 +5,7 @@ import {
   type ConfigData,
   type ConfigFields,
   type ConfigPart,
+  type Placement,
 } from "../model/config/config";
 import { toPayloadSchema } from "../model/config/payload-schema";
 import type { PoolSettings, QueueSettings, TaskSettings } from "../model/config/settings";
@@ -49,9 +50,13 @@ export interface ConfigParser {
 /** `fields` has the engine's keys, and those of these features. */
 export function configParser(fields: z.ZodType<ConfigFields>, features: readonly ConfigPart[]): ConfigParser {
   const parts = [ENGINE, ...features];
-  const pools: ByName<PoolSettings> = Object.assign({}, ...parts.map((part) => part.pools));
-  const queues: ByName<QueueSettings> = Object.assign({}, ...parts.map((part) => part.queues));
-  const poolNames = (config: ConfigFields): string[] => Object.keys({ ...pools, ...config.pools });
+  const placements = (config: ConfigFields): Placement[] =>
+    parts.flatMap((part) => [part, part.placement?.(config) ?? {}]);
+  const pools = (config: ConfigFields): ByName<PoolSettings> =>
+    Object.assign({}, ...placements(config).map((each) => each.pools));
+  const queues = (config: ConfigFields): ByName<QueueSettings> =>
+    Object.assign({}, ...placements(config).map((each) => each.queues));
+  const poolNames = (config: ConfigFields): string[] => Object.keys({ ...pools(config), ...config.pools });
   const builtIn = (config: ConfigFields): TaskSettings[] =>
     parts.flatMap((part) => part.tasks?.(config) ?? []);
 
@@ -84,8 +89,8 @@ export function configParser(fields: z.ZodType<ConfigFields>, features: readonly
       ];
       return {
         ...config,
-        pools: withDefaults(poolNames(config), POOL, pools, config.pools),
-        queues: withDefaults(queueNames, QUEUE, queues, config.queues),
+        pools: withDefaults(poolNames(config), POOL, pools(config), config.pools),
+        queues: withDefaults(queueNames, QUEUE, queues(config), config.queues),
       };
     },
 

@@ -1,5 +1,6 @@
 import { and, eq } from "drizzle-orm";
 import type { Queryable } from "../../db/connection";
+import { takeLock } from "../../db/locks";
 import { notify } from "../../db/notifications";
 import { orm } from "../../db/orm";
 import { override } from "../../db/schema/catalogue";
@@ -10,7 +11,7 @@ export type OverrideKey = Pick<Override, "kind" | "name" | "setting">;
 
 /** Changes take turns, so that each audit row's "before" is the previous row's "after". */
 export async function lockOverrides(tx: Queryable): Promise<void> {
-  await tx`select pg_advisory_xact_lock(hashtext('signalbox.override'))`;
+  await takeLock(tx, "override");
 }
 
 /** The caller has checked `value` against the setting's schema. Every node obeys within a second. */

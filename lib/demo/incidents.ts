@@ -1,4 +1,5 @@
 import type { Queryable } from "../../db/connection";
+import { takeLock } from "../../db/locks";
 import { CLOSED_MAILBOX } from "./outside/mail-server";
 
 const FAULTS = [
@@ -35,7 +36,7 @@ export async function openIncident(sql: Queryable): Promise<void> {
 
 /** On the first start, makes the table with enough past incidents for a drill. No rule is installed yet. */
 export async function createIncidentTable(tx: Queryable): Promise<void> {
-  await tx`select pg_advisory_xact_lock(hashtext('signalbox.demo'))`;
+  await takeLock(tx, "demo");
   if ((await tx`select where to_regclass('public.incident') is not null`).length) return;
   await tx`
     create table public.incident (

@@ -8,6 +8,7 @@ import { calendarsConfig } from "./calendars/model/config";
 import { eventsConfig } from "./events/model/config";
 import { expectationsConfig } from "./expectations/model/config";
 import { findingsConfig } from "./findings/model/config";
+import { reportsConfig } from "./reports/model/config";
 import { rulesConfig } from "./rules/model/config";
 import { stepsConfig } from "./steps/model/config";
 import { subscriptionsConfig } from "./subscriptions/model/config";
@@ -19,6 +20,7 @@ export const configParts = [
   eventsConfig,
   expectationsConfig,
   findingsConfig,
+  reportsConfig,
   rulesConfig,
   stepsConfig,
   subscriptionsConfig,

@@ -14,6 +14,7 @@ import { nodes } from "./nodes";
 import { overview } from "./overview";
 import { jobOwners } from "./owners";
 import { queues } from "./queues";
+import { reports } from "./reports";
 import { rules } from "./rules";
 import { steps } from "./steps";
 import { subscriptions } from "./subscriptions";
@@ -37,6 +38,8 @@ export const features = [
   syncRules,
   // Before the subscriptions, since the config's schedules may name them.
   calendars,
+  // Before the subscriptions, whose wrapper of a job sets the due time that this one's reads.
+  reports,
   subscriptions,
   // After the rules, so that a config whose rule the database refuses changes no channel.
   alerts,

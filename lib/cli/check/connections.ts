@@ -35,7 +35,8 @@ export async function checkConnections(
 ): Promise<Remark[]> {
   const pools = Object.entries(config.pools).filter(([name]) => name !== FOREGROUND);
   const burst = pools.reduce((sum, [name, pool]) => sum + (burstHasOwnConnection(name) ? pool.burst : 0), 0);
-  const shared = nodes > 0 ? checks.reduce((sum, each) => sum + (each.connections?.(config) ?? 0), 0) : 0;
+  const shared =
+    nodes > 0 ? checks.reduce((sum, each) => sum + (each.connections?.(config, nodes) ?? 0), 0) : 0;
   const needed = nodes * (PER_NODE + config.connections + burst) + shared + consoles * PER_CONSOLE;
   const { most, setting } = await readLimit(sql);
   const demand = `${counted(nodes, "node")} and ${counted(consoles, "console")} need up to ${needed} connections`;

@@ -4,7 +4,16 @@ import type { ConfigData } from "../../model/config/config";
 /** One line of `signalbox check`. Only a `problem` fails it. */
 export interface Remark {
   level: "ok" | "warning" | "problem";
-  area: "config" | "database" | "privileges" | "rules" | "tasks" | "schedules" | "connections" | "alerts";
+  area:
+    | "config"
+    | "database"
+    | "privileges"
+    | "rules"
+    | "tasks"
+    | "schedules"
+    | "reports"
+    | "connections"
+    | "alerts";
   message: string;
 }
 
@@ -18,7 +27,7 @@ export interface Checks {
   /** The database may not have been migrated yet. */
   configOnDatabase?(sql: Sql, config: ConfigData): Promise<Remark[]>;
   /** How many connections it takes on all nodes together, besides each node's own. */
-  connections?(config: ConfigData): number;
+  connections?(config: ConfigData, nodes: number): number;
 }
 
 declare module "../../runtime/feature" {

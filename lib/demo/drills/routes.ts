@@ -1,4 +1,5 @@
 import { transaction, type Queryable } from "../../../db/connection";
+import { takeLock } from "../../../db/locks";
 import { nameParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { didYouMean } from "../../model/text/suggest";
@@ -28,7 +29,7 @@ function auditOf({ name }: Drill, actor: string): Audit {
 }
 
 async function start(drill: Drill, context: DrillContext): Promise<void> {
-  await context.sql`select pg_advisory_xact_lock(hashtext('signalbox.drill'))`;
+  await takeLock(context.sql, "drill");
   const status = await drill.status(context);
   if (status !== null) throw new SignalboxError("conflict", `“${drill.title}” is under way: ${status}.`);
   await drill.start(context);

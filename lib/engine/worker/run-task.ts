@@ -9,7 +9,7 @@ import {
 import { isBuiltInTask } from "../../model/jobs/built-in";
 import { checkPayload } from "../../model/jobs/check-payload";
 import type { JobError } from "../../model/jobs/evidence";
-import type { AnyTask, JobContext } from "../../model/jobs/task";
+import type { JobContext } from "../../model/jobs/task";
 import { isContinuation, unreturnedTurn } from "../../model/jobs/turn";
 import { toJsonText } from "../../model/text/json-text";
 import type { Ending, JobOrder } from "../protocol/worker-protocol";
@@ -18,9 +18,7 @@ import { describeError } from "./describe-error";
 import type { EndTurn } from "./end-turn";
 import { enqueuesUnsent } from "./enqueue-on-demand";
 import { Ended } from "./turn-control";
-import type { Around } from "./worker-part";
-
-export type Handler = Pick<AnyTask, "payload" | "report" | "run" | "timeout">;
+import { type Around, type Handler } from "./worker-part";
 
 /** A fault that no retry can mend. Its stack would show only our own code, so it has none. */
 function refusal(name: string, cause: unknown): Error {

@@ -3,7 +3,7 @@ import { getDriver, importDriver, prepareDriver } from "../../../db/session/driv
 import { withCompileCache } from "../../config/compile-cache";
 import type { ConfigParser } from "../../config/config-parser";
 import { importBundle } from "../../config/import-bundle";
-import type { AnyTask } from "../../model/jobs/task";
+import { isBuiltInTask } from "../../model/jobs/built-in";
 import { loadParts, type Feature } from "../../runtime/feature";
 import { readJsonLines } from "../../runtime/json-lines";
 import { isTracing } from "../../runtime/tracing";
@@ -24,13 +24,7 @@ import type { AttemptTracing } from "./trace-attempts";
 import { Growth } from "./usage/growth";
 import { TimeSampler } from "./usage/time-sampler";
 import { watchHttp } from "./usage/watch-http";
-import { aroundAll, type WorkerContext } from "./worker-part";
-
-/** What a worker needs of the user's config at its start. The node has checked it, so it is taken as written. */
-interface WrittenConfig {
-  tasks?: readonly AnyTask[];
-  setup?(): unknown;
-}
+import { aroundAll, type Handler, type WorkerContext, type WrittenConfig } from "./worker-part";
 
 /** Makes this process a worker, which obeys its node until it is ended. What only some jobs need is loaded by the first. */
 export function runWorker(
@@ -59,18 +53,24 @@ export function runWorker(
 
     for (const { context } of features) Context.addMembers(context);
     connections = new Connections(setup);
-    const handlers = new Map(config.tasks?.map((task) => [task.name, task]));
+    const handlers = new Map<string, Handler>(config.tasks?.map((task) => [task.name, task]));
     let endTurn: Promise<EndTurn> | undefined;
     const loadEndTurn = (): Promise<EndTurn> =>
       (endTurn ??= import("./end-turn").then(({ createEndTurn }) =>
-        createEndTurn([...handlers.keys()], features),
+        createEndTurn(
+          [...handlers.keys()].filter((task) => !isBuiltInTask(task)),
+          features,
+        ),
       ));
     const times = new TimeSampler(setup.jobsPerWorker > 1);
     watchHttp();
-    const parts = { setup, connections, times };
+    const parts = { setup, connections, times, handlers };
     let context: Promise<WorkerContext> | undefined;
     const loadContext = (): Promise<WorkerContext> =>
       (context ??= loadParser().then(({ parseConfig }) => ({ ...parts, config: parseConfig(config) })));
+    for (const feature of features)
+      for (const [name, handler] of feature.handlers?.(config, loadContext) ?? [])
+        handlers.set(name, handler);
     prepare = async (task) => {
       // Before any import of it, during which a job could not require it.
       getDriver();

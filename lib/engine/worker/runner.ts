@@ -5,14 +5,14 @@ import { Attempt, type AttemptParts } from "./attempt";
 import type { Connections } from "./connections";
 import type { EndTurn } from "./end-turn";
 import { currentOrigin, runAs } from "./origin";
-import { runTask, type Handler } from "./run-task";
+import { runTask } from "./run-task";
 import { slotFunction, type Slot } from "./stacks/frames";
 import type { StartGate } from "./start-gate";
 import { tellDone, tellNode } from "./tell-node";
 import type { Growth } from "./usage/growth";
 import { MemoryChecks } from "./usage/memory-checks";
 import type { TimeSampler } from "./usage/time-sampler";
-import type { Around } from "./worker-part";
+import type { Around, Handler } from "./worker-part";
 
 export interface RunnerParts {
   setup: WorkerSetup;

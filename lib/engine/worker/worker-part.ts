@@ -12,11 +12,20 @@ declare module "../../runtime/feature" {
   }
 }
 
+export type Handler = Pick<AnyTask, "payload" | "report" | "run" | "timeout">;
+
+/** What a worker needs of the user's config at its start. The node has checked it, so it is taken as written. */
+export interface WrittenConfig {
+  tasks?: readonly AnyTask[];
+  setup?(): unknown;
+}
+
 /** A worker, as a feature sees it. */
 export interface WorkerContext {
   config: Config;
   setup: WorkerSetup;
   connections: Connections;
+  handlers: ReadonlyMap<string, Handler>;
   times: Pick<TimeSampler, "timeAs">;
 }
 
@@ -32,6 +41,8 @@ export type Around = (
 export interface WorkerPart {
   /** The handlers of its built-in tasks, by name. */
   tasks?: Record<string, (order: JobOrder, ctx: JobContext, worker: WorkerContext) => Promise<unknown>>;
+  /** Those of tasks that it makes from its own keys of the config. They are wrapped as the user's are. */
+  handlers?(config: WrittenConfig, load: () => Promise<WorkerContext>): [name: string, Handler][];
   /** Wraps the jobs of the user's tasks. */
   around?: Around;
   /** Loads and connects what it will need for jobs of this task. It only hastens them, so a fault is ignored. */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { transaction, type Sql } from "../../../db/connection";
+import { takeLock } from "../../../db/locks";
 import type { ConfigData } from "../../model/config/config";
 import type { ExpectSettings } from "../../model/config/expect";
 import { declaredCalendar } from "../calendars/model/config";
@@ -42,8 +43,8 @@ function startOfCount(
  */
 export function publishExpectations(sql: Sql, config: ConfigData): Promise<void> {
   return transaction(sql, async (tx) => {
-    const [{ now }] = await tx<[{ now: Date }]>`
-      select pg_advisory_xact_lock(hashtext('signalbox.expectation')), clock_timestamp() as now`;
+    await takeLock(tx, "expectation");
+    const [{ now }] = await tx<[{ now: Date }]>`select clock_timestamp() as now`;
     const applicationId = await publishApplication(tx, config);
     const rows = await tx<Row[]>`
       select kind, name, expect, declared, counts_from as "countsFrom", met_at as "metAt",

@@ -1,4 +1,5 @@
 import { transaction, type Queryable } from "../../../db/connection";
+import { takeLock } from "../../../db/locks";
 import { readCatalogue } from "../../config/catalogue";
 import { enqueueJobs, findLeadingJobs } from "../../engine/store";
 import { counted, listed } from "../../model/text/words";
@@ -15,7 +16,7 @@ declare module "../findings/model/remedy" {
 
 /** Callers take turns until their transactions end, so each sees the job of the one before it. */
 async function refuseSecondRun(tx: Queryable, task: string, since: string): Promise<void> {
-  await tx`select pg_advisory_xact_lock(hashtext('signalbox.enqueue-task'), hashtext(${task}::text))`;
+  await takeLock(tx, "enqueue_task");
   const { queue = "default", priority = 0 } = (await readCatalogue(tx)).tasks.get(task) ?? {};
   const live = (await findLeadingJobs(tx, [{ task, queue, priority }])).get(task);
   if (live) throw secondRun(`job ${live} of task ${task} is under way`);

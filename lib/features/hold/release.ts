@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { transaction, type Sql } from "../../../db/connection";
+import { takeLock } from "../../../db/locks";
 import { notify } from "../../../db/notifications";
 import { readIdentity } from "../../config/identity";
 import { ENGINE } from "../../config/settings";
@@ -49,7 +50,7 @@ export async function releaseEngine(
 
   audit.skip();
   const done = await transaction(sql, async (tx) => {
-    await tx`select pg_advisory_xact_lock(hashtext('signalbox.identity'))`;
+    await takeLock(tx, "identity");
     const preview = await previewRelease(tx, features, names);
     const { held, environment, jobs, deliveries, subscriptions, droppedAlerts } = preview;
     if (!held) return undefined;

@@ -26,8 +26,14 @@ export type ConfigData = Omit<Config, "tasks" | "setup"> & {
   featureSettings: string[];
 };
 
-/** What a feature adds to the config. */
-export interface ConfigPart {
+/** The defaults of a feature's pools and queues. */
+export interface Placement {
+  pools?: Record<string, Partial<PoolSettings>>;
+  queues?: Record<string, Partial<QueueSettings>>;
+}
+
+/** What a feature adds to the config. Its pools always exist, and its queues once a task or the config names them. */
+export interface ConfigPart extends Placement {
   /** For nodes and workers. They may hold secrets, so they are not published. */
   keys?: z.ZodRawShape;
   /** Keys that are published in the catalogue, where a console finds them too. */
@@ -36,9 +42,8 @@ export interface ConfigPart {
   check?(config: ConfigFields, context: z.RefinementCtx): void;
   /** Its built-in tasks. */
   tasks?(config: ConfigFields): TaskSettings[];
-  /** Defaults. Its pools always exist, and its queues once a task or the config names them. */
-  pools?: Record<string, Partial<PoolSettings>>;
-  queues?: Record<string, Partial<QueueSettings>>;
+  /** Those that only some configs need. */
+  placement?(config: ConfigFields): Placement;
 }
 
 /** Refuses a name that is in the list twice, and a `task` that the config lacks. */

@@ -69,7 +69,12 @@ export const taskSettingsShape = {
   coordinator: flagSchema.optional(),
   lightweight: flagSchema.optional(),
 };
-export type TaskSettings = z.output<z.ZodObject<typeof taskSettingsShape>> & { payloadSchema?: JsonSchema };
+export type TaskSettings = z.output<z.ZodObject<typeof taskSettingsShape>> & {
+  payloadSchema?: JsonSchema;
+  /** One of the config's `reports`, which alone have a description. */
+  isSql?: boolean;
+  description?: string;
+};
 
 const PREFETCH_HINT = 'expected "auto", "none" or a whole number from 0 to 10000';
 export const prefetchSchema = z

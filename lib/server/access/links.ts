@@ -1,5 +1,6 @@
 import { and, eq, gt, inArray, isNull, notExists, sql as raw } from "drizzle-orm";
 import { transaction, type Queryable } from "../../../db/connection";
+import { takeLock } from "../../../db/locks";
 import { NOW, orm } from "../../../db/orm";
 import { accessToken, account, session } from "../../../db/schema/access";
 import { ADMIN, type Identity } from "./identity";
@@ -20,7 +21,7 @@ export const TOKEN_IS_VALID = raw<boolean>`coalesce(${TOKEN_EXPIRY} > now(), tru
 /** One change at a time, so that two admins cannot each remove the other, and no console's link comes in between. */
 export function withUsersLocked<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
   return transaction(sql, async (tx) => {
-    await tx`select pg_advisory_xact_lock(hashtext('signalbox.account'))`;
+    await takeLock(tx, "account");
     return work(tx);
   });
 }

@@ -14,6 +14,7 @@ export const RESOURCES = [
   "engine",
   "overrides",
   "rules",
+  "reports",
   "subscriptions",
   "deliveries",
   "calendars",

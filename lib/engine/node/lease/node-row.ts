@@ -1,6 +1,7 @@
 import { eq } from "drizzle-orm";
 import { hostname } from "node:os";
 import { transaction, type Queryable, type Sql } from "../../../../db/connection";
+import { takeLock } from "../../../../db/locks";
 import { notify } from "../../../../db/notifications";
 import { orm } from "../../../../db/orm";
 import { packageManifest } from "../../../../db/package-root";
@@ -77,8 +78,8 @@ export function registerNode(
   };
   Object.assign(declares, ...ofFeatures);
   return transaction(sql, async (tx) => {
-    const [{ id }] = await tx<[{ id: string }]>`
-      select pg_advisory_xact_lock(hashtext('signalbox.node-name')), nextval('signalbox.node_id_seq') as id`;
+    await takeLock(tx, "node_name");
+    const [{ id }] = await tx<[{ id: string }]>`select nextval('signalbox.node_id_seq') as id`;
     const identity = {
       id,
       name: await chooseName(tx, wantedName),

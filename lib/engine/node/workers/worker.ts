@@ -312,6 +312,8 @@ export class Worker {
       case "started":
         return assignment && this.host.started(assignment.job);
       case "request":
+        // So that the job which asks is known to be the one that runs.
+        this.catchUp(message.seq);
         return this.process.reply(message.id, this.host.answer(message, assignment));
       case "rule":
         return assignment && noteRule(assignment, message);

@@ -1,5 +1,6 @@
 import { type Queryable, type Sql } from "../../../../db/connection";
 import { indexedRead } from "../../../../db/indexed-read";
+import { tryLock } from "../../../../db/locks";
 import type { Tags } from "../../../model/jobs/tags";
 import type { RedactionKeys } from "../../../model/masking/secret-names";
 import type { Position } from "../reads/job-order";
@@ -128,8 +129,7 @@ async function refreshStale(
 /** Brings a little more of the search index up to date. Returns whether there may be more to do. */
 export function indexWords(sql: Sql, { settledId, collector }: IndexStep): Promise<boolean> {
   return indexedRead(sql, async (tx) => {
-    if ((await tx`select where pg_try_advisory_xact_lock(hashtext('signalbox.words'))`).length === 0)
-      return false;
+    if (!(await tryLock(tx, "words"))) return false;
     const [turn] = await tx<[{ next: number; redaction: string }]>`
       select ${tx.unsafe(NEXT_SEGMENT)}::float8 as next, ${tx.unsafe(PUBLISHED_REDACTION)} as redaction`;
     const [redact, reveal] = JSON.parse(turn.redaction || "[]") as (string[] | null | undefined)[];

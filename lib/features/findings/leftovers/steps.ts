@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import { transaction, type Queryable } from "../../../../db/connection";
 import { indexedRead } from "../../../../db/indexed-read";
+import { takeLock } from "../../../../db/locks";
 import { SignalboxError } from "../../../model/errors";
 import { sumOf } from "../../../model/lists";
 import { cameLater, hasDone, sentences, type Effect } from "../../../model/text/effects";
@@ -59,7 +60,7 @@ async function partFor({ features }: RemedyCall, target: BulkTargetName): Promis
 /** Findings may share leftovers, so all these actions take turns, and each sees what the one before it did. */
 function inTurn<T>({ sql }: RemedyCall, work: (tx: postgres.TransactionSql) => Promise<T>): Promise<T> {
   return transaction(sql, async (tx) => {
-    await tx`select pg_advisory_xact_lock(hashtext('signalbox.leftover'))`;
+    await takeLock(tx, "leftover");
     return work(tx);
   });
 }

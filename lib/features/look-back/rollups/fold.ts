@@ -1,4 +1,5 @@
 import { transaction, type Queryable } from "../../../../db/connection";
+import { tryLock } from "../../../../db/locks";
 import { TASK_STAT_SECONDS, type taskStat } from "../../../../db/schema/rollups";
 import { groupBy } from "../../../model/group-by";
 import { pick } from "../../../model/pick";
@@ -19,10 +20,8 @@ type FoldedRow = Pick<
 };
 
 /** True for one transaction at a time. Two would only wait for each other's rows in the tiers. */
-export async function tryFoldLock(tx: Queryable): Promise<boolean> {
-  const [{ alone }] = await tx<[{ alone: boolean }]>`
-    select pg_try_advisory_xact_lock(hashtext('signalbox.fold')) as alone`;
-  return alone;
+export function tryFoldLock(tx: Queryable): Promise<boolean> {
+  return tryLock(tx, "fold");
 }
 
 /**

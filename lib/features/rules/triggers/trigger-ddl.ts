@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { transaction, type Queryable, type Sql } from "../../../../db/connection";
 import { errorCode } from "../../../../db/faults";
+import { takeLock } from "../../../../db/locks";
 import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";
 
@@ -35,7 +36,7 @@ export async function changeTriggers<T>(
   for (let tries = 1; ; tries++) {
     try {
       return await transaction(sql, async (tx) => {
-        await tx`select pg_advisory_xact_lock(hashtext('signalbox.rules'))`;
+        await takeLock(tx, "rules");
         await tx`select set_config('lock_timeout', ${String(LOCK_TIMEOUT_MS)}, true)`;
         return work(tx, about);
       });

@@ -1,9 +1,10 @@
 import type { Queryable } from "../../../../db/connection";
 import { analystOf } from "../../../../db/scope";
 import { readCatalogue } from "../../../config/catalogue";
-import { SEND_TASK } from "../../../model/config/config";
-import { WRITE_TASK } from "../../../model/sync";
+import type { TaskSettings } from "../../../model/config/settings";
+import { isBuiltInTask } from "../../../model/jobs/built-in";
 import { describeUnknown } from "../../../server/find-named";
+import { readSavedReports } from "../../reports";
 import type { TaskChecks } from "../csv/plan-row";
 import { remembered } from "../model/remembered";
 import { noSuchReport, readReportNames } from "../ownership/analyst-rules";
@@ -11,9 +12,11 @@ import { needsParamsCheck, paramsCheck, withNoneRequired } from "../saving/check
 
 /** The checks of a task's name and of its params, by what nodes have ever published. An analyst knows only reports. */
 export async function readTaskChecks(sql: Queryable): Promise<TaskChecks> {
-  const { tasks } = await readCatalogue(sql);
-  tasks.delete(SEND_TASK);
-  tasks.delete(WRITE_TASK);
+  const [catalogue, saved] = await Promise.all([readCatalogue(sql), readSavedReports(sql)]);
+  const tasks = new Map<string, Pick<TaskSettings, "payloadSchema">>(
+    [...catalogue.tasks].filter(([name]) => !isBuiltInTask(name)),
+  );
+  for (const { name, paramsSchema } of saved) tasks.set(name, { payloadSchema: paramsSchema ?? undefined });
   const reports = analystOf(sql) ? await readReportNames(sql) : undefined;
   if (reports) for (const name of tasks.keys()) if (!reports.has(name)) tasks.delete(name);
   const unknown = (task: string): string =>

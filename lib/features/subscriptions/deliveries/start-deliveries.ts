@@ -3,6 +3,7 @@ import { notify } from "../../../../db/notifications";
 import { sendKey } from "../../../destinations/limit-key";
 import { addJobs, markRerun, selectJobs, type AddedJob } from "../../../engine/store";
 import { SEND_TASK } from "../../../model/config/config";
+import { reportJob } from "../../reports";
 import { giveJobs, planLists } from "../for-each/plan-lists";
 import { paramsToRun, reportParams, taskToRun } from "../for-each/row-sql";
 import type { StartedDelivery } from "../model/deliveries";
@@ -12,10 +13,11 @@ import { deleteReports } from "../reports/store-report";
 async function addDeliveryJobs(tx: Queryable, ids: readonly string[]): Promise<AddedJob[]> {
   if (ids.length === 0) return [];
   const { starting, follow } = await planLists(tx, ids);
+  const render = reportJob(tx, taskToRun(tx));
   const job = {
-    task: tx`case when rendered then ${SEND_TASK}::text else ${taskToRun(tx)} end`,
-    firstTask: tx`case when rendered then s.task end`,
-    concurrencyKey: tx`case when rendered then ${sendKey(tx, tx`d.id`)} end`,
+    task: tx`case when rendered then ${SEND_TASK}::text else ${render.task} end`,
+    firstTask: tx`case when rendered then s.task else ${render.firstTask} end`,
+    concurrencyKey: tx`case when rendered then ${sendKey(tx, tx`d.id`)} else ${render.concurrencyKey} end`,
     runAt: tx`case when d.origin = 'schedule' and d.reruns = 0 then d.due_at + s.offset_ms * interval '1 ms' else now() end`,
     payload: paramsToRun(tx),
     name: tx`d.name`,

@@ -4,12 +4,12 @@ import { messageOf } from "../../../model/errors";
 import type { JobContext } from "../../../model/jobs/task";
 import { isContinuation } from "../../../model/jobs/turn";
 import { readRedactor } from "../../../server/redaction/read-redactor";
+import { readParamsSchema } from "../../reports";
 import { isPaused } from "../deliveries/pause-deliveries";
 import { jobFits } from "../reports/store-report";
 import { joinsOfDelivery, stopFor, type Obstacle } from "../sending/check-delivery";
 import { judgeRows, type JudgedList, type RowSettings } from "./judge-rows";
 import { readList } from "./read-list";
-import { readSchema } from "./read-schema";
 import { rowSource } from "./row-sql";
 import { renewRows, sendSoundRows, storeRows, type Listing } from "./store-rows";
 
@@ -93,7 +93,7 @@ export async function runList(
     const read = await readList(result);
     settings = await readSettings(sql, id);
     if (!settings) return await stopFor("outdated", id, ctx);
-    list = judgeRows(read, { ...settings, schema: await readSchema(sql, settings.task) });
+    list = judgeRows(read, { ...settings, schema: await readParamsSchema(sql, settings.task) });
   } catch (error) {
     if (!isRow || !(error instanceof Error) || ctx.signal.aborted || !(await goWithoutList(id, ctx)))
       throw error;

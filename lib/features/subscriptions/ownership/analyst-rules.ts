@@ -19,7 +19,8 @@ export interface AnalystFault {
 /** All that an analyst may subscribe to. */
 export async function readReportNames(sql: Queryable): Promise<Set<string>> {
   const rows = await sql<{ name: string }[]>`
-    select name from signalbox.catalogue where kind = 'task' and settings ->> 'report' = 'true'`;
+    select name from signalbox.catalogue where kind = 'task' and settings ->> 'report' = 'true'
+    union all select name from signalbox.saved_report`;
   return new Set(rows.map(({ name }) => name));
 }
 

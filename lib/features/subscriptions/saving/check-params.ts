@@ -2,12 +2,13 @@ import { createContext, Script } from "node:vm";
 import * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
 import { toPayloadSchema, walkSchema, type JsonSchema } from "../../../model/config/payload-schema";
-import { SignalboxError } from "../../../model/errors";
+import { messageOf, SignalboxError } from "../../../model/errors";
 import { checkPayload } from "../../../model/jobs/check-payload";
 import type { AnyTask } from "../../../model/jobs/task";
 import { formatPath } from "../../../model/text/format-path";
 import { toJsonText } from "../../../model/text/json-text";
-import { readSchema } from "../for-each/read-schema";
+import { readParamsSchema } from "../../reports";
+import { dueNow, resolveParams } from "../../reports/model/relative";
 import type { Change } from "./stored-subscription";
 
 /** Says what is wrong with params, given as JSON text, if anything. */
@@ -42,8 +43,7 @@ function problemsOf(issues: readonly z.core.$ZodIssue[], base: PropertyKey[] = [
 
 /** A check against a task's published schema. What it cannot judge passes, and is left to the task's own schema. */
 export function paramsCheck(task: string, published: JsonSchema | undefined): ParamsCheck {
-  if (!published) return () => undefined;
-  const relaxed = structuredClone(published);
+  const relaxed = structuredClone(published ?? {});
   let hasPattern = false;
   walkSchema(relaxed, (node) => {
     // In JSON Schema a format is only a note, and libraries read them differently.
@@ -51,7 +51,7 @@ export function paramsCheck(task: string, published: JsonSchema | undefined): Pa
     hasPattern ||= "pattern" in node || "patternProperties" in node;
   });
   let schema: z.ZodType | undefined;
-  let usable = true;
+  let usable = published !== undefined;
 
   function issuesOf(params: unknown): z.core.$ZodIssue[] | undefined {
     schema ??= z.fromJSONSchema(relaxed, { registry: z.registry() });
@@ -60,8 +60,14 @@ export function paramsCheck(task: string, published: JsonSchema | undefined): Pa
   }
 
   return (text) => {
-    if (!usable) return undefined;
+    if (!usable && !text.includes("$relative")) return undefined;
     const params: unknown = JSON.parse(text);
+    try {
+      resolveParams(params, dueNow());
+    } catch (error) {
+      return messageOf(error).replace(/^params\./, "");
+    }
+    if (!usable) return undefined;
     try {
       const issues = hasPattern ? withinTime(() => issuesOf(params)) : issuesOf(params);
       if (!issues) return undefined;
@@ -96,10 +102,11 @@ export async function refuseUnfitParams(tx: Queryable, change: Change, given?: A
   if (!needsParamsCheck(change)) return;
   const { task, params, forEach } = change.settings;
   if (given && !forEach) {
-    if (given.payload) await checkPayload(given.payload, JSON.parse(params), "params");
+    if (given.payload)
+      await checkPayload(given.payload, resolveParams(JSON.parse(params), dueNow()), "params");
     return;
   }
-  const schema = given ? toPayloadSchema(given.payload) : await readSchema(tx, task);
+  const schema = given ? toPayloadSchema(given.payload) : await readParamsSchema(tx, task);
   const fault = paramsCheck(task, forEach ? withNoneRequired(schema) : schema)(params);
   if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
 }
@@ -111,6 +118,6 @@ export async function refuseUnfitList(
 ): Promise<void> {
   if (!forEach || JSON.stringify(forEach) === JSON.stringify(stored?.forEach)) return;
   const params = toJsonText(forEach.params ?? {}, "forEach.params", true);
-  const fault = paramsCheck(forEach.task, await readSchema(tx, forEach.task))(params);
+  const fault = paramsCheck(forEach.task, await readParamsSchema(tx, forEach.task))(params);
   if (fault) throw new SignalboxError("invalid", `forEach.params: ${fault}`);
 }

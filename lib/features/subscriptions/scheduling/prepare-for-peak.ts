@@ -1,6 +1,7 @@
 import type { ChoreContext } from "../../../engine/node/node-part";
 import { SEND_TASK } from "../../../model/config/config";
 import { monotonic } from "../../../runtime/clock";
+import { reportJob } from "../../reports";
 import { deliveriesEach } from "../for-each/row-sql";
 import { nextOccurrence } from "../model/cron/cron";
 import { TIMING_COLUMNS, withCalendars, type StoredTiming } from "./read-timing";
@@ -28,7 +29,7 @@ export function watchForPeaks({ sql, settings, prepare }: ChoreContext): (dueInM
     if (dueInMs <= 0 || dueInMs > AHEAD_MS || monotonic() - lookedAt < LOOK_EVERY_MS) return;
     lookedAt = monotonic();
     const coming = await sql<Coming[]>`
-      select task, ${sql.unsafe(TIMING_COLUMNS)}, next_due_at as "dueAt", sum(${deliveriesEach(sql)})::integer as count from (
+      select ${reportJob(sql, sql`s.task`).task} as task, ${sql.unsafe(TIMING_COLUMNS)}, next_due_at as "dueAt", sum(${deliveriesEach(sql)})::integer as count from (
         select * from signalbox.subscription
         where next_due_at > now() and next_due_at <= now() + ${AHEAD_MS}::integer * interval '1 ms'
         order by next_due_at limit ${SAMPLE}::integer) s

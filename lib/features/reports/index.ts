@@ -1,0 +1,15 @@
+import type { Feature } from "../../runtime/feature";
+
+export const reports = {
+  routes: () => import("./routes"),
+  commands: () => import("./commands"),
+  checks: () => import("./checks"),
+  changeSignals: () => import("./console"),
+  node: () => import("./node"),
+  worker: () => import("./worker"),
+} satisfies Feature;
+
+export { loadRunning } from "./run/load";
+export { previewRows } from "./preview/preview-rows";
+export { readParamsSchema, readReports, readSavedReports } from "./read-reports";
+export { reportJob } from "./report-job";

@@ -1,0 +1,126 @@
+import * as z from "zod";
+import { changeSchema } from "../../../model/api/common";
+import { flagSchema } from "../../../model/config/settings";
+import { COLUMN_KINDS } from "../../../model/rows";
+import { instantSchema, nameSchema, strictObject, wholeNumber } from "../../../model/validate";
+import { descriptionSchema, reportNameSchema, sqlSchema } from "./config";
+import { paramsSchema } from "./params";
+
+export const reportSchema = z.object({
+  name: z.string(),
+  /** Saved in the console, one of the config's `reports`, or a task with `report: true`. */
+  kind: z.enum(["saved", "config", "task"]),
+  description: z.string(),
+  /** JSON Schema. Null unless it has a schema whose library can give one. */
+  paramsSchema: z.record(z.string(), z.unknown()).nullable(),
+  /** Of a saved report. */
+  version: z.number().nullable(),
+  saved: changeSchema.nullable(),
+});
+export type Report = z.infer<typeof reportSchema>;
+
+export const savedStatusSchema = z.object({
+  on: z.boolean(),
+  /** Why they are off. */
+  reason: z.string().nullable(),
+  /** The role that their SQL runs as. */
+  role: z.string().nullable(),
+});
+export type SavedStatus = z.infer<typeof savedStatusSchema>;
+
+/** `subscriptions` counts those that the caller may see. */
+const usedSchema = reportSchema.extend({ subscriptions: z.number() });
+export type UsedReport = z.infer<typeof usedSchema>;
+
+export const reportListSchema = z.object({
+  items: z.array(usedSchema),
+  nextCursor: z.string().nullable(),
+  savedReports: savedStatusSchema,
+});
+export type ReportList = z.infer<typeof reportListSchema>;
+
+/** Only a saved report has `sql` and `params`. */
+export const reportDetailSchema = usedSchema.extend({
+  sql: z.string().nullable(),
+  params: paramsSchema.nullable(),
+});
+export type ReportDetail = z.infer<typeof reportDetailSchema>;
+
+export const versionSchema = z.object({
+  version: z.number(),
+  name: z.string(),
+  description: z.string(),
+  sql: z.string(),
+  params: paramsSchema,
+  saved: changeSchema,
+  /** Such as "Restored version 2". */
+  note: z.string().nullable(),
+});
+export type Version = z.infer<typeof versionSchema>;
+export type Content = Pick<Version, "name" | "description" | "sql" | "params">;
+export type Draft = Pick<Content, "sql" | "params">;
+
+/** It is a segment of a path, and what someone types as a subscription's `task`. */
+const savedNameSchema = reportNameSchema
+  .regex(/^\P{Control}*$/u, "must be one line")
+  .refine((name) => name === name.trim(), "cannot start or end with a space")
+  .refine((name) => !/^\.\.?$/.test(name), "cannot be only dots");
+
+export const reportInputSchema = strictObject({
+  name: savedNameSchema,
+  description: descriptionSchema.default(""),
+  sql: sqlSchema,
+  params: paramsSchema.default([]),
+});
+
+export const versionNumberSchema = wholeNumber(1, 2 ** 31 - 1);
+
+const editShape = {
+  /** The one that its author started from. If another has been saved since, the edit is refused. */
+  version: z
+    .number({ error: "expected the number of the version that this edit starts from" })
+    .pipe(versionNumberSchema),
+  /** Saves it although the params of some subscriptions no longer fit. */
+  force: flagSchema.optional(),
+};
+
+export const reportEditSchema = strictObject({
+  name: savedNameSchema.optional(),
+  description: descriptionSchema.optional(),
+  sql: sqlSchema.optional(),
+  params: paramsSchema.optional(),
+  ...editShape,
+});
+export type ReportEdit = z.output<typeof reportEditSchema>;
+
+export const restoreSchema = strictObject({ from: versionNumberSchema, ...editShape });
+
+function isZone(timeZone: string): boolean {
+  try {
+    return /^[a-z]/i.test(timeZone) && Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+export const PREVIEW_ROWS = 100;
+
+export const previewRequestSchema = strictObject({
+  /** A report's name, or else `draft`. */
+  task: nameSchema.optional(),
+  draft: strictObject({ sql: sqlSchema, params: paramsSchema.default([]) }).optional(),
+  params: z.record(z.string(), z.unknown()).default({}),
+  /** Now, unless given. */
+  dueAt: instantSchema.optional(),
+  timezone: nameSchema.refine(isZone, 'expected an IANA time zone, such as "Europe/Paris"').default("UTC"),
+  limit: wholeNumber(1, 10_000).default(PREVIEW_ROWS),
+}).refine(({ task, draft }) => (task === undefined) !== (draft === undefined), "Give either task or draft");
+
+export const previewSchema = z.object({
+  columns: z.array(z.object({ name: z.string(), kind: z.enum(COLUMN_KINDS) })),
+  /** Each cell is text, so that no digit is lost. */
+  rows: z.array(z.array(z.string().nullable())),
+  /** The report has further rows. */
+  more: z.boolean(),
+});
+export type Preview = z.infer<typeof previewSchema>;

@@ -1,0 +1,144 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import * as z from "zod";
+import { variableSchema } from "../../../destinations/webhook/model/secret";
+import { checkList, type Placement } from "../../../model/config/config";
+import { toPayloadSchema } from "../../../model/config/payload-schema";
+import { DEFAULT_RETRIES, taskSettingsShape, type TaskSettings } from "../../../model/config/settings";
+import { isBuiltInTask } from "../../../model/jobs/built-in";
+import { durationMs, nameSchema, strictObject, textSchema, wholeNumber } from "../../../model/validate";
+import { isRecord } from "./relative";
+import { atLine, statementProblem, unusedProblem } from "./statement";
+import { PREVIEW_TASK, SAVED_TASK } from "./tasks";
+
+// Each is both a queue and a pool, so that a slow query holds up no other kind of job.
+const CONFIG_REPORTS = "reports";
+export const SAVED_REPORTS = "saved-reports";
+export const PREVIEWS = "previews";
+
+/** Across all nodes. */
+const PREVIEWS_AT_ONCE = 4;
+export const PREVIEW_MS = 2 * 60_000;
+/** A job's own timeout is only for one that the query's has failed to end. */
+const SPARE_MS = 30_000;
+
+export const reportNameSchema = nameSchema.refine(
+  (name) => !isBuiltInTask(name),
+  'names that start with "signalbox." are reserved',
+);
+export const sqlSchema = textSchema.max(100_000, "is longer than the limit of 100,000 characters");
+export const descriptionSchema = textSchema.max(2000, "is longer than the limit of 2,000 characters");
+
+/** The names that a schema gives its output. They are not known if it may transform its input. */
+function namesOf(params: StandardSchemaV1 | undefined): string[] | undefined {
+  if (!params) return [];
+  const shape = "shape" in params ? params.shape : undefined;
+  return isRecord(shape) ? Object.keys(shape) : undefined;
+}
+
+const { priority, retries, timeout, backoff, concurrency } = taskSettingsShape;
+
+const reportSchema = strictObject({
+  name: reportNameSchema,
+  description: descriptionSchema.optional(),
+  sql: sqlSchema,
+  params: z
+    .custom<StandardSchemaV1>(
+      (value) => "~standard" in Object(value),
+      "expected a Standard Schema, such as z.object({ region: z.string() })",
+    )
+    .optional(),
+  queue: nameSchema.default(CONFIG_REPORTS),
+  priority,
+  retries,
+  timeout,
+  backoff,
+  concurrency,
+})
+  .superRefine(({ sql, params }, context) => {
+    const problem = statementProblem(sql, namesOf(params));
+    if (problem) context.addIssue({ code: "custom", path: ["sql"], message: atLine(problem) });
+    const unused = !problem && unusedProblem(sql, namesOf(params) ?? []);
+    if (unused) context.addIssue({ code: "custom", path: ["params"], message: unused });
+  })
+  // A worker takes the schema itself from the config as it was written.
+  .transform(({ params, ...report }) => ({
+    ...report,
+    paramNames: namesOf(params),
+    payloadSchema: params ? toPayloadSchema(params) : { type: "object", properties: {} },
+  }));
+export type WrittenReport = z.input<typeof reportSchema>;
+
+const savedReportsSchema = strictObject({
+  databaseUrl: z.union([z.string(), variableSchema], { error: 'expected { env: "REPORTS_URL" }, or a URL' }),
+  timeout: durationMs("100ms", "1d").prefault("5m"),
+  /** Across all nodes. */
+  concurrency: wholeNumber(1, 256).default(4),
+});
+export type SavedReportsSettings = z.output<typeof savedReportsSchema>;
+
+interface Listed {
+  reports: z.output<typeof reportSchema>[];
+  savedReports?: SavedReportsSettings | undefined;
+  tasks: TaskSettings[];
+}
+
+export function hasReports({ reports, savedReports, tasks }: Listed): boolean {
+  return reports.length > 0 || savedReports !== undefined || tasks.some(({ report }) => report);
+}
+
+function check(config: Listed, context: z.RefinementCtx): void {
+  checkList(config, "reports", context);
+  config.reports.forEach(({ name }, index) => {
+    if (config.tasks.some((task) => task.name === name))
+      context.addIssue({
+        code: "custom",
+        path: ["reports", index, "name"],
+        message: `"${name}" is a task's name`,
+      });
+  });
+}
+
+function tasks(config: Listed): TaskSettings[] {
+  const { reports, savedReports } = config;
+  const builtIn = { priority: 0, backoff: { base: 5000, max: 600_000, factor: 4 } };
+  const all: TaskSettings[] = reports.map(({ sql: _sql, paramNames: _names, ...settings }) => ({
+    ...settings,
+    report: true,
+    isSql: true,
+  }));
+  if (savedReports) {
+    all.push({
+      ...builtIn,
+      name: SAVED_TASK,
+      queue: SAVED_REPORTS,
+      retries: DEFAULT_RETRIES,
+      timeout: savedReports.timeout + SPARE_MS,
+      // One place is always left for the other reports.
+      concurrency: Math.max(1, savedReports.concurrency - 1),
+      concurrencyKey: "report",
+    });
+  }
+  if (hasReports(config))
+    all.push({ ...builtIn, name: PREVIEW_TASK, queue: PREVIEWS, retries: 0, timeout: PREVIEW_MS + SPARE_MS });
+  return all;
+}
+
+function placement(config: Listed): Placement {
+  const all: Required<Placement> = { pools: {}, queues: {} };
+  const add = (name: string, workers: number, limit?: number): void => {
+    all.pools[name] = { workers };
+    all.queues[name] = { pool: name, ...(limit && { concurrency: limit }) };
+  };
+  const { reports, savedReports } = config;
+  if (reports.some(({ queue }) => queue === CONFIG_REPORTS)) add(CONFIG_REPORTS, 4);
+  if (savedReports) add(SAVED_REPORTS, savedReports.concurrency, savedReports.concurrency);
+  if (hasReports(config)) add(PREVIEWS, PREVIEWS_AT_ONCE, PREVIEWS_AT_ONCE);
+  return all;
+}
+
+export const reportsConfig = {
+  keys: { reports: z.array(reportSchema).default([]), savedReports: savedReportsSchema.optional() },
+  check,
+  tasks,
+  placement,
+};
