@@ -1,4 +1,6 @@
+import { readXlsx, writeXlsx } from "hucre/xlsx";
 import iconv from "iconv-lite";
+import { readFile } from "node:fs/promises";
 import { RENDER_TABLE, reportConfig } from "../lib/test-support/report-project";
 import { accessibilityFaults } from "./support/accessibility";
 import { expect, test } from "./support/test";
@@ -53,6 +55,42 @@ test("the import offers encodings, points out a rewritten name, and keeps to its
     await dialog.getByRole("button", { name: "Import 1 change" }).click();
     await expect(page.getByText("Imported 0 new, 1 changed and 0 unchanged").first()).toBeVisible();
   });
+});
+
+test("a workbook is exported, and the import asks which of its sheets is meant", async ({
+  page,
+  signalbox,
+}) => {
+  const dialog = page.getByRole("dialog");
+  await signalbox.api.post("/subscriptions", { ...YEARLY, name: "Sheets" });
+  await page.goto("/subscriptions?q=Sheets");
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "To Excel" }).click(),
+  ]);
+  const { rows = [] } = (await readXlsx(await readFile(await download.path()))).sheets[0] ?? {};
+  expect(rows.map(([name]) => name)).toEqual(["name", "Sheets"]);
+
+  const sheets = [
+    { name: "Before", rows },
+    {
+      name: "After",
+      rows: [
+        ["name", "format"],
+        ["Sheets", "xlsx"],
+      ],
+    },
+  ];
+  await page.getByRole("button", { name: "Import" }).click();
+  const buffer = Buffer.from(await writeXlsx({ sheets }));
+  await dialog
+    .getByLabel("Excel or CSV file")
+    .setInputFiles({ name: "all.xlsx", mimeType: "application/zip", buffer });
+  await expect(dialog).toContainText('"Before" and "After" could each be meant');
+  await dialog.getByLabel("Sheet", { exact: true }).selectOption("After");
+  await expect(dialog.getByRole("list", { name: "Changes" })).toContainText("csv → xlsx");
+  await dialog.getByRole("button", { name: "Import 1 change" }).click();
+  await expect(page.getByText("Imported 0 new, 1 changed and 0 unchanged").first()).toBeVisible();
 });
 
 test("the form takes recipients one to a line, and leaves a stored schedule that it would now refuse", async ({

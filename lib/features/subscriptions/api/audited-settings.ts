@@ -5,7 +5,13 @@ import type { Settings } from "../saving/stored-subscription";
 /** The audit log is kept for good, so it takes no params, no secret, and of a webhook's URL only the origin. */
 export function auditedCell(column: string, value: string, isNew: boolean): string {
   if (column === "params" || column === "secret") return value && (isNew ? "(new)" : "(hidden)");
-  if (column === "forEach" && value.startsWith("{")) return isNew ? "(new, with params)" : "(with params)";
+  if (column === "forEach" && value.startsWith("{")) {
+    const { params, ...shown } = JSON.parse(value);
+    return JSON.stringify({
+      ...shown,
+      params: params === undefined ? undefined : isNew ? "(new)" : "(hidden)",
+    });
+  }
   return column === "to" && /^https?:/i.test(value) && URL.canParse(value)
     ? `${new URL(value).origin}/…`
     : value;

@@ -10,7 +10,7 @@ import { importFile } from "./import-file";
 
 let desk: ReportDesk;
 beforeAll(async () => {
-  desk = await startReportDesk({}, { schedules: [] });
+  desk = await startReportDesk({}, { schedules: [], calendars: [{ name: "uk", holidays: [] }] });
 });
 const clear = () => desk.engine.sql`delete from signalbox.subscription`;
 beforeEach(clear);
@@ -42,8 +42,8 @@ async function subscribeToAll() {
     type: "email",
     to: "ann@example.com",
     subject: "=1+1 _x000D_ Zoë ",
-    cc: ["bob@example.com", "eve@example.com"],
-    bcc: ["ida@example.com"],
+    cc: "bob@example.com, eve@example.com",
+    bcc: "ida@example.com",
     replyTo: "desk@example.com",
     body: "Dear {name},\n\n- one\n",
   };
@@ -53,7 +53,7 @@ async function subscribeToAll() {
     { type: "s3", bucket: "reports", path: "{date}/{filename}" },
     {
       cron: "@yearly",
-      forEach: { task: "report" },
+      forEach: { task: "report", sameReport: true },
       params: { id: "0012" },
     },
   );
@@ -103,8 +103,28 @@ test("a secret in the params of forEach is neither exported nor audited, and out
   expect(JSON.stringify([csv, result, await desk.api.get("/audit")])).not.toContain("hunter2");
 });
 
+test("a row that follows a shared schedule needs no cron, and comes back from an export", async () => {
+  await desk.api.post("/shared-schedules", {
+    name: "Month end",
+    cron: "0 8 L * *",
+    timezone: "Asia/Tokyo",
+    calendar: "uk",
+    onHoliday: "before",
+  });
+  await load("name,cron,timezone,onHoliday,schedule,task,type,to\nA,,,,Month end,report,file,r.csv");
+  const before = await stored();
+  expect(before).toMatchObject([{ schedule: "Month end", timezone: "Asia/Tokyo", onHoliday: "before" }]);
+  const file = await exportXlsx();
+  await clear();
+  await load(file);
+  expect(await stored()).toEqual(before);
+});
+
 test("a bad cell of a later column is named", async () => {
   await desk.subscribe("A");
+  await expect(load("name,params,forEach\nA,[],report")).rejects.toMatchObject({
+    problems: [{ column: "params" }],
+  });
   for (const [column, cell] of Object.entries({ format: "pdf", forEach: "nothing", startAt: "01/02/2090" }))
     await expect(load(`name,${column}\nA,${cell}`)).rejects.toMatchObject({ problems: [{ row: 2, column }] });
 });
@@ -144,7 +164,15 @@ test("an export that LibreOffice has saved again changes nothing", { tags: ["slo
 });
 
 test("what is typed into LibreOffice is read as it was meant", { tags: ["slow"] }, async () => {
-  const typed = `name,cron,task,type,to,spread,paused\n="Sales "&7,${NEW_YEAR},report,file,r.csv,0:15,TRUE`;
+  const typed = `name,cron,task,type,to,spread,paused,startAt,endAt\n="Sales "&7,${NEW_YEAR},report,file,r.csv,0:15,TRUE,1/31/2090,2091-01-31 09:00`;
   await load(await resave(typed, "csv", "xlsx"));
-  expect(await stored()).toMatchObject([{ name: "Sales 7", spread: 15 * 60_000, paused: true }]);
+  expect(await stored()).toMatchObject([
+    {
+      name: "Sales 7",
+      spread: 15 * 60_000,
+      paused: true,
+      startAt: "2090-01-31",
+      endAt: expect.stringContaining("2091-01-31T09:00"),
+    },
+  ]);
 });

@@ -14,10 +14,11 @@ import { hostOnly } from "../../../model/masking/mask-url";
 import type { Redactor } from "../../../model/masking/redactor";
 import { pick } from "../../../model/pick";
 import { toJsonText } from "../../../model/text/json-text";
-import { readDuration, readJson } from "../../../model/text/typed-input";
+import { readJson } from "../../../model/text/typed-input";
 import { newScheduleFaults } from "../model/cron/cron";
 import { SUBSCRIPTION_DEFAULTS, subscriptionPatchSchema, type SubscriptionPatch } from "../model/input";
 import type { Settings } from "../saving/stored-subscription";
+import { readDate, readSpan } from "./read-times";
 
 /** An import also takes `secret`, which is never given out. An export's stamp depends on this order. */
 export const EXPORTED_COLUMNS = [
@@ -57,11 +58,12 @@ const REQUIRED = ["name", "cron", "task", "type", "to"] as const;
 /** A row that follows a shared schedule may leave these empty. */
 const OF_SCHEDULE: readonly Column[] = ["cron", "timezone", "calendar", "onHoliday"];
 
-/** The task's name, or JSON if it has params. */
+/** The task's name, or JSON if there is more to it. */
 function forEachText(forEach: Settings["forEach"], redactor: Redactor | undefined): string {
   if (!forEach) return "";
-  if (forEach.params === undefined && !forEach.task.startsWith("{")) return forEach.task;
+  const { task } = forEach;
   const json = JSON.stringify(forEach);
+  if (json === JSON.stringify({ task }) && !task.startsWith("{")) return task;
   return redactor?.data(json) ?? json;
 }
 
@@ -99,13 +101,6 @@ function readParams(cell: string): unknown {
   return params;
 }
 
-/** A spreadsheet takes `0:15` for a quarter of an hour, and may save it as `00:15:00`. */
-function readSpan(cell: string): number {
-  return readDuration(
-    cell.replace(/^(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$/, (_, h, m, s = 0) => `${h}h ${m}m ${s}s`),
-  );
-}
-
 const READERS: Record<keyof typeof SUBSCRIPTION_DEFAULTS, (cell: string) => unknown> = {
   timezone: (cell) => cell,
   params: readParams,
@@ -120,8 +115,8 @@ const READERS: Record<keyof typeof SUBSCRIPTION_DEFAULTS, (cell: string) => unkn
   schedule: (cell) => cell,
   calendar: (cell) => cell,
   onHoliday: (cell) => cell.toLowerCase(),
-  startAt: (cell) => cell,
-  endAt: (cell) => cell,
+  startAt: readDate,
+  endAt: readDate,
   owner: (cell) => cell,
 };
 

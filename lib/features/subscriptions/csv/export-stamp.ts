@@ -8,6 +8,7 @@ import {
   type ExportedCells,
   type ExportedColumn,
 } from "./columns";
+import { asIsoDate } from "./read-times";
 
 // An export ends each row with a stamp: a checksum of the database's identity, and one of each cell as it was written.
 // From it an import tells the cells that were edited in the file from those that are only out of date.
@@ -39,10 +40,15 @@ export async function readDatabaseChecksum(sql: Queryable): Promise<number> {
   return crc32(mark);
 }
 
-/** A spreadsheet writes `true` and line breaks in its own way, and that is no edit. */
+/** A spreadsheet writes `true`, dates and line breaks in its own way, and that is no edit. */
+function plain(column: ExportedColumn, cell: string): string {
+  if (column === "paused" || column === "skipOverlap" || column === "skipEmpty")
+    return String(readBoolean(cell));
+  return column === "startAt" || column === "endAt" ? asIsoDate(cell) : cell.replace(/\r\n?/g, "\n");
+}
+
 export function checksum(column: ExportedColumn, cell: string): number {
-  const isFlag = column === "paused" || column === "skipOverlap" || column === "skipEmpty";
-  const text = isFlag ? String(readBoolean(cell)) : cell.replace(/\r\n?/g, "\n");
+  const text = plain(column, cell);
   return text === LATER_DEFAULTS[column] ? 0 : crc32(text);
 }
 

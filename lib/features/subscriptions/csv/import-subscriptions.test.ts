@@ -70,7 +70,7 @@ test.each([
   ["blank rows", csv(TABLE, ",", "\n\n,,,,,,\n  \n")],
   ["stray spaces around cells", csv(TABLE, " , ", " \n")],
   ["stray spaces inside quotes", csv(TABLE.map((cells) => cells.map((cell) => ` ${cell}\u00a0`)))],
-  ["empty and unknown columns", csv(TABLE.map((cells, index) => ["", ...cells, index ? "x" : "Owner", ""]))],
+  ["empty and unknown columns", csv(TABLE.map((cells, index) => ["", ...cells, index ? "x" : "Team", ""]))],
 ])("a file with %s gives the same subscriptions", async (_, file) => {
   expect(await load(file)).toMatchObject({ created: 2, updated: 0 });
   expect(await stored()).toMatchObject([

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../../model/errors";
 import type { Redactor } from "../../../model/masking/redactor";
 import { restoreWith } from "../../../server/redaction/restore";
+import { forEachFault } from "../for-each/check-settings";
 import type { FieldChange, ImportProblem } from "../model/import";
 import { forEachSchema } from "../model/input";
 import { recipientFaults, type Bounds } from "../recipients/check-recipients";
@@ -102,6 +103,8 @@ function readSettings(
   } catch (error) {
     faults.set("forEach", messageOf(error));
   }
+  const badRows = faults.size === 0 && forEachFault(settings, stored);
+  if (badRows) faults.set(badRows.startsWith("params") ? "params" : "forEach", badRows.replace(/^\w+: /, ""));
   return { settings, faults };
 }
 
