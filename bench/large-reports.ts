@@ -2,7 +2,7 @@
 // (webhook, email, file), and then DOWNLOADS of them at once from a console. Sizes are from Linux's /proc.
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo, Server } from "node:net";
 import { SMTPServer } from "smtp-server";
@@ -12,6 +12,7 @@ import { spawnConsole } from "../lib/test-support/cli";
 import { createEngine, type Engine } from "../lib/test-support/engine";
 import { until } from "../lib/test-support/until";
 import { timed } from "./support/measure";
+import { peakMb } from "./support/memory";
 import { printTable, setting, whole } from "./support/report";
 
 const REPORTS = setting("REPORTS", 110);
@@ -68,15 +69,6 @@ const mail = new SMTPServer({
 async function portOf(server: Server): Promise<number> {
   await once(server, "listening");
   return (server.address() as AddressInfo).port;
-}
-
-/** The most that it has had resident, or 0 once it has ended. */
-function peakMb(pid: number): number {
-  try {
-    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
-  } catch {
-    return 0;
-  }
 }
 
 /** Counts the files that have been delivered, and removes them so as not to fill the disk. */

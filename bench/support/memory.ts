@@ -16,3 +16,12 @@ export function pssMb(pid: number, field: "Pss" | "Pss_Anon" = "Pss"): number {
 export function totalPssMb(pid: number): number {
   return [pid, ...descendantsOf(pid)].reduce((sum, each) => sum + pssMb(each), 0);
 }
+
+/** The most that it has had resident, or 0 once it has ended. */
+export function peakMb(pid: number): number {
+  try {
+    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
+  } catch {
+    return 0;
+  }
+}
