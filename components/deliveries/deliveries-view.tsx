@@ -77,10 +77,13 @@ export function DeliveriesView(): ReactNode {
   );
 
   return (
-    <Page title="Deliveries" description="One record for each time that a subscription fell due.">
+    <Page
+      title="Deliveries"
+      description="One record for each time that a subscription fell due, and for each row of its list."
+    >
       {scope.bulk && <RerunPanel id={scope.bulk} />}
       <FilterBar filters={filters}>
-        <SearchFilter filters={filters} name="q" label="Search name, error or destination" />
+        <SearchFilter filters={filters} name="q" label="Search name, recipient, row or error" />
         <TimeFilter filters={filters} />
         <ChipFilter filters={filters} name="cause" label="Cause" describe={causeLabel} />
         <ChipFilter

@@ -8,6 +8,7 @@ import { actionsColumn, JobLink, Link, None, Time, type Column } from "../ui";
 import { causeLabel } from "./causes";
 import { DeliveryState, ReportLink, RerunButton, SubscriptionLink } from "./delivery-parts";
 import { RetryButtons } from "./retry-buttons";
+import { ValuesLine } from "./row-values";
 
 function OpenLink({ id }: Delivery): ReactNode {
   const query = { ...Object.fromEntries(useSearchParams()), open: id };
@@ -18,10 +19,32 @@ function OpenLink({ id }: Delivery): ReactNode {
   );
 }
 
-function Outcome({ state, cause, error, sentTo, jobId }: Delivery): ReactNode {
+function Whose(delivery: Delivery): ReactNode {
+  const { row } = delivery;
+  const whom = row && `Row ${row.number}${row.recipient ? `, ${row.recipient}` : ""}`;
+  return (
+    <>
+      <SubscriptionLink delivery={delivery} />
+      {whom && (
+        <div title={whom} className="truncate text-xs text-muted">
+          {whom}
+        </div>
+      )}
+    </>
+  );
+}
+
+function Outcome({ state, cause, error, sentTo, jobId, row, listing }: Delivery): ReactNode {
   if (!cause) {
-    const note = state !== "pending" ? sentTo && `To ${sentTo}` : !jobId && "Waits for the one due before it";
-    return <span className="wrap-anywhere text-muted">{note}</span>;
+    const waiting = jobId ? listing && "Reads its list" : "Waits for the one due before it";
+    return (
+      <>
+        <span className="wrap-anywhere text-muted">
+          {state === "pending" ? waiting : sentTo && `To ${sentTo}`}
+        </span>
+        {row && <ValuesLine values={row.values} />}
+      </>
+    );
   }
   return (
     <div title={error ?? undefined}>
@@ -33,7 +56,7 @@ function Outcome({ state, cause, error, sentTo, jobId }: Delivery): ReactNode {
 }
 
 export const DELIVERY_COLUMNS: Column<Delivery>[] = [
-  { header: "Subscription", width: 170, cell: (row) => <SubscriptionLink delivery={row} /> },
+  { header: "Subscription", width: 170, cell: (row) => <Whose {...row} /> },
   { header: "Due", width: 128, cell: ({ dueAt }) => <Time at={dueAt} /> },
   { header: "State", width: 148, phone: "unlabelled", cell: (row) => <DeliveryState delivery={row} /> },
   { header: "Outcome", phone: "unlabelled", cell: (row) => <Outcome {...row} /> },

@@ -5,11 +5,13 @@ import type { DeliveryOrigin } from "@/lib/model/delivery-states";
 import { plural } from "@/lib/model/text/words";
 import type { ReactNode } from "react";
 import { useIsAnalyst } from "../api/session-store";
+import { url } from "../api/url";
 import { useLive } from "../api/use-live";
-import { Dialog, Fact, Facts, JobLink, Loaded, None, Notice, Time } from "../ui";
+import { Dialog, Fact, Facts, JobLink, Link, Loaded, None, Notice, Time } from "../ui";
 import { causeLabel } from "./causes";
 import { DeliveryState, ReportLink, RerunButton, SubscriptionLink } from "./delivery-parts";
 import { RetryButtons } from "./retry-buttons";
+import { tellValues } from "./row-values";
 
 const ORIGINS: Record<DeliveryOrigin, string> = {
   schedule: "Its schedule",
@@ -33,6 +35,20 @@ export function DeliveryDialog({ id, onClose }: { id: string; onClose: () => voi
     <Dialog wide title={`Delivery ${id}`} footer={footer} onClose={onClose}>
       <Loaded query={query}>{(loaded) => <Details delivery={loaded} />}</Loaded>
     </Dialog>
+  );
+}
+
+function RowFacts({ delivery, row }: { delivery: Delivery; row: NonNullable<Delivery["row"]> }): ReactNode {
+  const { subscriptionId: subscription, dueAt: from } = delivery;
+  const query = { subscription, from, to: new Date(Date.parse(from) + 1).toISOString() };
+  return (
+    <>
+      <Fact label={`Row ${row.number}`}>
+        <p className="whitespace-pre-wrap">{tellValues(row.values)}</p>
+        <Link href={url("/deliveries", { query })}>All rows of this run</Link>
+      </Fact>
+      <Fact label="Recipient">{row.recipient}</Fact>
+    </>
   );
 }
 
@@ -79,6 +95,7 @@ function Details({ delivery }: { delivery: Delivery }): ReactNode {
         <Fact label="Reruns">{delivery.reruns}</Fact>
       </Facts>
       <dl className="flex flex-col gap-2.5">
+        {delivery.row && <RowFacts delivery={delivery} row={delivery.row} />}
         {report && (
           <Fact label="Report">
             {report.filename} ({report.contentType}, {plural(report.bytes, "byte")})

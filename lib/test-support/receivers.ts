@@ -74,7 +74,7 @@ export interface MailReceiver extends Service {
 
 /** A real SMTP server on loopback. With a certificate it offers STARTTLS. */
 export async function startMailReceiver(tls?: Certificate): Promise<MailReceiver> {
-  const mails: ReturnType<MailReceiver["mailTo"]> = [];
+  const mails = new Map<string, ReturnType<MailReceiver["mailTo"]>>();
   const refusals = new Map<string, number>();
   const logins: MailReceiver["logins"] = [];
   const asked: string[] = [];
@@ -101,7 +101,9 @@ export async function startMailReceiver(tls?: Certificate): Promise<MailReceiver
       buffer(stream)
         .then((raw) => PostalMime.parse(raw))
         .then((mail) => {
-          if (!refusals.has("DATA")) mails.push({ ...mail, recipients });
+          if (!refusals.has("DATA"))
+            for (const to of new Set(recipients))
+              mails.set(to, [...(mails.get(to) ?? []), { ...mail, recipients }]);
           done(refusal("DATA"));
         }, done);
     },
@@ -114,7 +116,7 @@ export async function startMailReceiver(tls?: Certificate): Promise<MailReceiver
     refusals,
     logins,
     asked,
-    mailTo: (address) => mails.filter(({ recipients }) => recipients.includes(address)),
+    mailTo: (address) => mails.get(address) ?? [],
     stop: () => new Promise((resolve) => server.close(() => resolve())),
   };
 }

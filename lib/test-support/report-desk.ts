@@ -1,7 +1,7 @@
 import { deliverySchema, type Delivery } from "../features/subscriptions/model/deliveries";
 import type { Subscription } from "../features/subscriptions/model/subscriptions";
 import type { ApiClient } from "./api-client";
-import { spawnConsole } from "./cli";
+import { spawnConsole, type NodeProcess } from "./cli";
 import { createEngine, type Engine } from "./engine";
 import { startLocalConsole } from "./local-console";
 import {
@@ -20,6 +20,7 @@ export const NEW_YEAR = "0 0 1 1 *";
 /** One node, one console and real receivers, driven through the API. */
 export interface ReportDesk {
   engine: Engine;
+  node: NodeProcess;
   api: ApiClient;
   hooks: WebhookReceiver;
   mail: MailReceiver;
@@ -52,7 +53,7 @@ export async function startReportDesk(
   });
   // Proxies and certificates are read from a process's own environment.
   const starting = env ? spawnConsole({ databaseUrl: engine.url, env }) : startLocalConsole(engine.url);
-  const [server] = await Promise.all([starting, node]);
+  const [server, started] = await Promise.all([starting, node]);
   const { api } = server;
 
   const webhook = (path: string, secret?: string): object => ({
@@ -67,6 +68,7 @@ export async function startReportDesk(
     });
   return {
     engine,
+    node: started,
     api,
     hooks,
     mail,

@@ -10,6 +10,7 @@ import { countSubscriptions, getSubscription, listSubscriptions } from "./api/li
 import { removeSubscription } from "./api/remove-subscription";
 import { scheduleRoutes } from "./api/schedule-routes";
 import { deliveryRoutes } from "./deliveries/routes";
+import { dryRunRoutes } from "./for-each/routes";
 import { startedDeliverySchema } from "./model/deliveries";
 import { subscriptionEditSchema } from "./model/edit";
 import { subscriptionInputSchema } from "./model/input";
@@ -157,6 +158,7 @@ export const routes = [
       }),
   }),
   ...ownershipRoutes,
+  ...dryRunRoutes,
   ...csvRoutes,
   ...scheduleRoutes,
   ...deliveryRoutes,

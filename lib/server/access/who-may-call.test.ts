@@ -157,6 +157,8 @@ const WHO_MAY_CALL: Record<string, Callers> = {
   "POST /subscriptions/:id/backfill": OPERATORS_AND_ANALYSTS,
   "POST /subscriptions/:id/pause": OPERATORS_AND_ANALYSTS,
   "POST /subscriptions/:id/resume": OPERATORS_AND_ANALYSTS,
+  "POST /subscriptions/dry-run": OPERATORS_AND_ANALYSTS,
+  "POST /subscriptions/:id/dry-run": OPERATORS_AND_ANALYSTS,
   "POST /subscriptions/:id/run-now": OPERATORS_AND_ANALYSTS,
   "GET /subscriptions/counts": VIEWERS_AND_ANALYSTS,
   "GET /subscriptions/export": VIEWERS_AND_ANALYSTS,

@@ -9,7 +9,7 @@ const filters = {
   "subscription <name>": "of this subscription, by name or id",
   "cause <cause>": "with this cause",
   "destination <host>": "that go to this webhook host, or by email or file",
-  "search <text>": "with this text in their name, error or destination",
+  "search <text>": "with this text in their name, row, error or destination",
 };
 
 const STEERING = [
@@ -24,6 +24,8 @@ function stateOf({ state, late }: Delivery): string {
 function deliveryLines(delivery: Delivery): string[] {
   return details([
     ["Delivery", `${delivery.id} ${delivery.name}`],
+    ["Row", delivery.row && `${delivery.row.number} ${JSON.stringify(delivery.row.values)}`],
+    ["Recipient", delivery.row?.recipient],
     ["State", stateOf(delivery)],
     ["Cause", delivery.cause],
     ["Error", delivery.error],
@@ -46,8 +48,9 @@ export function addDeliveryCommands(cli: CommandLine): void {
     .run(async ({ call, page, printPage }, flags: object) => {
       const found = await call("GET /deliveries", { query: { ...filterOf(flags, filters), ...page } });
       printPage(found, ["ID", "SUBSCRIPTION", "DUE", "STATE", "JOB", "CAUSE", "ERROR"], (each) => {
-        const { id, name, dueAt, jobId, cause, error } = each;
-        return [id, name, dueAt, stateOf(each), jobId ?? "-", cause ?? "-", error ?? "-"];
+        const { id, name, row, dueAt, jobId, cause, error } = each;
+        const whose = row ? `${name}, row ${row.number}${row.recipient ? ` to ${row.recipient}` : ""}` : name;
+        return [id, whose, dueAt, stateOf(each), jobId ?? "-", cause ?? "-", error ?? "-"];
       });
     });
   command("show <id>", "show a delivery")

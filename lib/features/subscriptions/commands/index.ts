@@ -66,6 +66,15 @@ export function commands(cli: CommandLine): void {
       const started = await context.call("POST /subscriptions/:id/run-now", { params });
       context.printReply(started, ({ id, jobId }) => [`Started delivery ${id} as job ${jobId}`]);
     });
+  command("dry-run <name>", "show who would get what from a subscription with forEach, and send nothing")
+    .json()
+    .option("--limit <count>", "show this many good rows and this many bad ones (default: 100)")
+    .option("--due-at <time>", "make the list for this due time (default: now)")
+    .run(async (context, name: string, { limit, dueAt }: { limit?: string; dueAt?: string }) => {
+      const { dryRunLines } = await import("./dry-run");
+      const request = { params: { id: (await find(context, name)).id }, query: { limit, dueAt }, body: {} };
+      context.printReply(await context.call("POST /subscriptions/:id/dry-run", request), dryRunLines);
+    });
   command("delete <name>", "delete a subscription")
     .option("-y, --yes", "do not ask before going ahead")
     .run(async (context, name: string, flags: { yes?: boolean }) => {

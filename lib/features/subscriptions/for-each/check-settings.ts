@@ -1,4 +1,4 @@
-import { parseMailboxes } from "../../../destinations/email/model/mailboxes";
+import { parseTemplates } from "../../../destinations/email/model/templates";
 import type { Destination } from "../../../destinations/model";
 import { messageOf } from "../../../model/errors";
 import { toJsonText } from "../../../model/text/json-text";
@@ -16,9 +16,9 @@ interface Listed {
 
 /** The addresses in `cc` and `bcc` that no column fills, and that so get every row's report. */
 export function copiedOnAll(destination: Destination | null): string[] {
-  const { cc, bcc }: Record<string, unknown> = destination ?? {};
-  const lists = [cc, bcc].flat().filter((list) => typeof list === "string");
-  return parseMailboxes(lists).flatMap(({ address }) => (address.includes("{") ? [] : address));
+  if (destination?.type !== "email") return [];
+  const copies = [...parseTemplates(destination.cc), ...parseTemplates(destination.bcc)];
+  return copies.flatMap(({ address }) => (address.includes("{") ? [] : address));
 }
 
 /** What is wrong with a data-driven subscription's settings, whatever its tasks are. */

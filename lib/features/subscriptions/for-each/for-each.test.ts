@@ -1,13 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { runCli } from "../../../test-support/cli";
 import { SECRET } from "../../../test-support/report-desk";
 import { startRowsDesk } from "../../../test-support/rows-desk";
 import { until } from "../../../test-support/until";
 
 let desk, api, sql, mail, hooks;
 beforeAll(async () => {
-  desk = await startRowsDesk({}, { redact: ["iban"] });
+  desk = await startRowsDesk({}, { redact: ["iban"], findings: { interval: 200 } });
   ({ api, mail, hooks } = desk);
   ({ sql } = desk.engine);
 });
@@ -118,6 +119,113 @@ describe("an occurrence", () => {
   });
 });
 
+test("an occurrence is skipped while any row of the one before is pending", async () => {
+  const subscription = await desk.forEach("overlap", customers("overlap", 4), {
+    task: "gated",
+    skipOverlap: true,
+  });
+  const { id } = subscription;
+  await atGate(
+    "gate",
+    () => act(subscription, "run-now"),
+    async () => {
+      await sql`update signalbox.subscription set next_due_at = date_trunc('second', now()) where id = ${id}`;
+      await until(
+        "it is skipped",
+        async () => (await api.get(`/deliveries?subscription=${id}&cause=overlap`)).items[0],
+      );
+    },
+  );
+  expect(outcomes(await desk.settled(subscription)).sort()).toEqual([
+    ...Array(4).fill("delivered"),
+    "overlap",
+  ]);
+  const { recent } = await api.get(`/subscriptions/${id}`);
+  expect(recent.map(({ state, rows }) => `${state} ${rows}`).sort()).toEqual([
+    "delivered 4",
+    "skipped undefined",
+  ]);
+});
+
+test("bad rows share one finding, which quotes none of their values", async () => {
+  const rows = ["Ann Private", "Bo Private", "Cy Private"].map((name, at) => ({
+    customer_id: at + 1,
+    name,
+    to: name,
+  }));
+  await desk.runAll(await desk.forEach("finding", rows));
+  const { finishedAt } = (await api.get("/deliveries?subscription=finding")).items[0];
+  const found = await until("a finding has them", async () => {
+    const about = (await api.get("/findings")).items.filter(({ cause }) => cause.includes("bad-row"));
+    return (
+      about.some(({ evidence }) =>
+        evidence.facts.some(({ label, value }) => label === "Last failure" && value >= finishedAt),
+      ) && about
+    );
+  });
+  expect(found).toHaveLength(1);
+  expect(found[0].summary).not.toContain("Private");
+});
+
+describe("a dry run", () => {
+  test("shows who would get what, saved or not, and sends nothing", async () => {
+    const rows = [
+      { customer_id: 1, to: "dry1@example.com", boss: "boss@example.com", iban: "DE89" },
+      { customer_id: 2, to: "" },
+      { customer_id: 3, to: "dry3@example.com", boss: "nobody" },
+      { customer_id: 4, to: "dry4@example.com" },
+    ];
+    const destination = {
+      type: "email",
+      to: "analyst@example.com",
+      cc: "{boss}",
+      bcc: "archive@example.com",
+    };
+    const subscription = await desk.forEach("dry", rows, { params: { year: 2030 }, destination });
+    const saved = await act(subscription, "dry-run?limit=1");
+    expect(saved).toMatchObject({
+      problem: null,
+      total: 4,
+      good: 2,
+      bad: 2,
+      reports: 2,
+      copiedOnAll: ["archive@example.com"],
+      rows: [
+        {
+          number: 1,
+          recipient: "dry1@example.com; copies: boss@example.com, archive@example.com",
+          params: { year: 2030, customerId: 1 },
+          values: { iban: "[redacted]" },
+        },
+      ],
+      badRows: [{ number: 2, error: "to: is empty" }],
+    });
+    const unsaved = { task: "statement", params: { year: 2030 }, forEach: listOf("dry"), destination };
+    expect(await api.post(`/subscriptions/dry-run?limit=1&dueAt=${saved.dueAt}`, unsaved)).toEqual(saved);
+    expect((await act(subscription, "dry-run", { params: { year: 1999 } })).rows[1].params).toEqual({
+      year: 1999,
+      customerId: 4,
+    });
+
+    const { stdout } = await runCli(["subscriptions", "dry-run", "dry"], { databaseUrl: desk.engine.url });
+    expect(stdout).toMatch(
+      /dry4@example.com[^]*to: is empty[^]*2 rows would be sent, with 2 different reports. 2 rows would fail/,
+    );
+    expect([await desk.settled(subscription), mail.mailTo("dry1@example.com")]).toEqual([[], []]);
+  });
+
+  test.each([
+    [[{ client: 1 }], "takes none of the list's columns"],
+    [{ count: 100_001 }, "longer than the limit of 100,000 rows"],
+  ])("says when the whole list would fail", async (rows, problem) => {
+    const subscription = await desk.forEach(problem, rows);
+    expect(await act(subscription, "dry-run")).toMatchObject({
+      problem: expect.stringContaining(problem),
+      good: 0,
+    });
+  });
+});
+
 describe("a row's to", () => {
   test("passes the address guard, and takes no secret to another host", async () => {
     const elsewhere = hooks.url.replace("127.0.0.1", "localhost");
@@ -135,6 +243,20 @@ describe("a row's to", () => {
     await edit(subscription, { destination: { secret: null } });
     expect((await desk.rerun(second)).error).toContain("allowHosts");
     expect(["/one", "/two", "/all"].map((path) => hooks.requests(path).length)).toEqual([1, 0, 0]);
+  });
+
+  test("is shown to a viewer by its host alone", async () => {
+    const rows = [{ customer_id: 1, to: `${hooks.url}/private-path` }];
+    const [{ id, jobId }] = await desk.runAll(
+      await desk.forEach("viewed", rows, { task: "gated", destination: desk.webhook("/all") }),
+    );
+    const { token } = await api.post("/tokens", { name: "viewer", role: "viewer" });
+    const read = async (path) =>
+      (await api.request("GET", path, undefined, { authorization: `Bearer ${token}` })).body;
+    const seen = [await read(`/deliveries/${id}`), await read(`/jobs/${jobId}`)];
+    expect(seen).toMatchObject([{ row: { recipient: expect.stringContaining(hooks.url) } }, { id: jobId }]);
+    expect(JSON.stringify(seen)).not.toContain("private-path");
+    expect((await read("/deliveries?q=private-path")).items).toEqual([]);
   });
 
   test("stays in the file root, and shares no file", async () => {

@@ -1,5 +1,7 @@
 import { posix } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { declarationOf, destinationTarget, type Destination } from "../../../destinations/model";
+import { fillPath } from "../../../destinations/placeholders";
 import type { JsonSchema } from "../../../model/config/payload-schema";
 import { messageOf } from "../../../model/errors";
 import { groupBy } from "../../../model/group-by";
@@ -7,6 +9,7 @@ import type { Cell } from "../../../model/rows";
 import { toJsonText } from "../../../model/text/json-text";
 import { isStorable, toStorable, UNSTORABLE_HINT } from "../../../model/text/storable-text";
 import { listed } from "../../../model/text/words";
+import { inSteps } from "../csv/in-steps";
 import { SAME_FOR_ALL, UNSTORABLE_JSON, type RowValues } from "../model/for-each";
 import type { ForEach } from "../model/input";
 import { paramsCheck } from "../saving/check-params";
@@ -53,19 +56,17 @@ function readTo(cell: Cell): string {
   }
 }
 
-/** Where a path names no report's file, two rows are known to share it before either is rendered. */
-function pathOf({ to, values }: JudgedRow, destination: Destination): string | undefined {
-  const template = to ?? destinationTarget(destination);
-  const path = template.replace(/\{([^{}]+)\}/g, (whole, name: string) =>
-    Object.hasOwn(values, name) ? (values[name] ?? "") : whole,
-  );
-  return /\/$|\{(filename|id)\}/.test(path) ? undefined : posix.normalize(path).toLowerCase();
+/** The row's path, where its id and its report's name are taken to be its own. The send refuses any clash that is left. */
+function pathOf({ number, to, values }: JudgedRow, destination: Destination): string {
+  const own = `row ${number}`;
+  const filling = { id: own, filename: own, name: "", dueAt: new Date(0), timezone: "UTC", row: values };
+  return posix.normalize(fillPath(to ?? destinationTarget(destination), filling)).toLowerCase();
 }
 
 /** Nothing tells whose file it is, so no row writes it. */
 function refuseSharedPaths(rows: readonly JudgedRow[], destination: Destination): void {
   const sound = rows.filter(({ fault }) => !fault);
-  for (const sharing of groupBy(sound, (row) => pathOf(row, destination) ?? `/${row.number}`)) {
+  for (const sharing of groupBy(sound, (row) => pathOf(row, destination))) {
     const [first, second] = sharing;
     if (!second || new Set(sharing.map(({ params }) => JSON.stringify({ ...params, to: null }))).size === 1)
       continue;
@@ -101,7 +102,7 @@ function paramsJudge(
 }
 
 /** Makes each row's params and recipient, and says what is wrong with it. Throws if no row of this list may be sent. */
-export function judgeRows(list: List, settings: RowSettings): JudgedList {
+export async function judgeRows(list: List, settings: RowSettings): Promise<JudgedList> {
   const { task, destination, signed, schema, forEach } = settings;
   const given: unknown = JSON.parse(settings.params);
   const base = isObject(given) ? given : {};
@@ -121,7 +122,7 @@ export function judgeRows(list: List, settings: RowSettings): JudgedList {
 
   const toAt = columns.findIndex((column) => column.isTo);
   const paramsFault = paramsJudge(settings, base, fits);
-  const rows = list.rows.map((cells, index): JudgedRow => {
+  function judge(cells: Cell[], number: number): JudgedRow {
     const stored = cells.map((cell) => cell && toStorable(cell));
     const values = Object.fromEntries(columns.map(({ name }, at) => [name, stored[at] ?? null]));
     const params = Object.fromEntries(fits.map((fit) => [fit.param, fitCell(stored[fit.at] ?? null, fit)]));
@@ -129,8 +130,14 @@ export function judgeRows(list: List, settings: RowSettings): JudgedList {
     const fault = cells.some((cell) => cell !== null && !isStorable(cell))
       ? UNSTORABLE_HINT
       : ((to === null ? undefined : recipientFault(destination, to, signed)) ?? paramsFault(params));
-    return { number: index + 1, values, params, to, fault };
-  });
+    return { number, values, params, to, fault };
+  }
+  const rows: JudgedRow[] = [];
+  for (const step of inSteps(list.rows)) {
+    for (const cells of step) rows.push(judge(cells, rows.length + 1));
+    // A console has others to serve.
+    await setImmediate();
+  }
   if (target.name === "path") refuseSharedPaths(rows, destination);
   return { rows, columns };
 }

@@ -15,6 +15,8 @@ export function badList(message: string, cause = "bad-list"): Error {
   return deliveryError(message, { cause, permanent: true });
 }
 
+export const LIST_BYTES_LIMIT = `${MOST_LIST_BYTES / 2 ** 20} MiB`;
+
 export function listTooLong(limit = `${formatCount(MOST_ROWS)} rows`): Error {
   const message = `The list is longer than the limit of ${limit}, so nothing was sent. Divide it among subscriptions`;
   return badList(message, "list-too-long");
@@ -40,7 +42,7 @@ export async function readList(result: unknown): Promise<List> {
     for (const row of batch) {
       if (rows.push(row) > MOST_ROWS) throw listTooLong();
       for (const cell of row) bytes += Buffer.byteLength(cell ?? "");
-      if (bytes > MOST_LIST_BYTES) throw listTooLong(`${MOST_LIST_BYTES / 2 ** 20} MiB`);
+      if (bytes > MOST_LIST_BYTES) throw listTooLong(LIST_BYTES_LIMIT);
     }
   }
   const names = columns.map((column) => (isTo(column) ? "to" : column.name));

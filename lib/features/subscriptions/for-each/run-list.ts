@@ -9,6 +9,7 @@ import { isPaused } from "../deliveries/pause-deliveries";
 import { jobFits } from "../reports/store-report";
 import { joinsOfDelivery, stopFor, type Obstacle } from "../sending/check-delivery";
 import { judgeRows, type JudgedList, type RowSettings } from "./judge-rows";
+import { matchRows, type RecordedRow } from "./match-rows";
 import { readList } from "./read-list";
 import { rowSource } from "./row-sql";
 import { renewRows, sendSoundRows, storeRows, type Listing } from "./store-rows";
@@ -49,15 +50,24 @@ async function lockListing(
   return obstacle;
 }
 
+function readRecorded(sql: Queryable, { id, source }: Listing): Promise<RecordedRow[]> {
+  return sql<RecordedRow[]>`
+    select d.id, d.row_values as "values", d.state = 'delivered' as delivered, (d.row_source = ${source}::bytea) is true as sound
+    from signalbox.delivery o join signalbox.delivery d using (subscription_id, due_at)
+    where o.id = ${id}::bigint and d.row_values is not null order by d.row_number`;
+}
+
 /** One transaction stores every row with its job, or none. A later attempt then finds that the delivery has moved on. */
 async function settle(list: JudgedList, listing: Listing, isRow: boolean, ctx: JobContext): Promise<object> {
+  // Before the transaction, which must not stand idle for as long as this may take.
+  const matches = isRow && matchRows(await readRecorded(ctx.sql, listing), list);
   for (;;) {
     const outcome = await transaction(ctx.sql, async (tx) => {
       const obstacle = await lockListing(tx, listing.id, listing.jobId, listing.source);
       if (obstacle) return obstacle;
       await notify(tx, "schedules");
       await notify(tx, "changes");
-      if (isRow) return { rows: list.rows.length, lookedUp: await renewRows(tx, list, listing) };
+      if (matches) return { rows: list.rows.length, lookedUp: await renewRows(tx, matches, listing) };
       await storeRows(tx, list.rows, listing);
       return { rows: list.rows.length, bad: list.rows.filter(({ fault }) => fault).length };
     });
@@ -93,7 +103,7 @@ export async function runList(
     const read = await readList(result);
     settings = await readSettings(sql, id);
     if (!settings) return await stopFor("outdated", id, ctx);
-    list = judgeRows(read, { ...settings, schema: await readParamsSchema(sql, settings.task) });
+    list = await judgeRows(read, { ...settings, schema: await readParamsSchema(sql, settings.task) });
   } catch (error) {
     if (!isRow || !(error instanceof Error) || ctx.signal.aborted || !(await goWithoutList(id, ctx)))
       throw error;

@@ -2,17 +2,15 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import type { Redactor } from "../../../model/masking/redactor";
 import { toStorable } from "../../../model/text/storable-text";
+import { inSteps } from "../csv/in-steps";
 import { restartDeliveries, startDeliveries } from "../deliveries/start-deliveries";
-import { BAD_ROW } from "../model/for-each";
+import { BAD_ROW, type RowValues } from "../model/for-each";
 import { deleteReports } from "../reports/store-report";
-import type { JudgedList, JudgedRow } from "./judge-rows";
-import { matchRows, type RecordedRow } from "./match-rows";
+import type { JudgedRow } from "./judge-rows";
 import { nameRow } from "./name-row";
 import { rowSource } from "./row-sql";
 
 // These run in a transaction that has locked the subscription, and the delivery whose job has run the list.
-
-const BATCH = 2000;
 
 /** The delivery whose job has run the list. */
 export interface Listing {
@@ -21,10 +19,6 @@ export interface Listing {
   /** The `rowSource` that the rows were judged for. */
   source: Buffer;
   redactor: Redactor;
-}
-
-function* batchesOf<Item>(items: readonly Item[]): Generator<Item[]> {
-  for (let from = 0; from < items.length; from += BATCH) yield items.slice(from, from + BATCH);
 }
 
 /** Rows as the table `n`, with the columns that a delivery takes from them. */
@@ -85,7 +79,7 @@ export async function storeRows(tx: Queryable, rows: readonly JudgedRow[], listi
     update signalbox.delivery set message_id = default, sent_to = null, accepted = null, refused = null
     where id = ${id}::bigint`;
   await startDeliveries(tx, pendingIds(await replaceRows(tx, [{ ...first, id }], listing)));
-  for (const batch of batchesOf(others)) {
+  for (const batch of inSteps(others)) {
     const stored = await tx<Stored[]>`
       insert into signalbox.delivery (
         subscription_id, name, due_at, moved_from, late_at, origin, in_turn, reruns, rerun_at, bulk_id, created_at,
@@ -106,35 +100,36 @@ export async function sendSoundRows(tx: Queryable, jobId: string): Promise<strin
     where d.listing and d.state = 'pending' and d.job_id = ${jobId}::bigint
       and s.id = d.subscription_id and d.row_source = ${rowSource(tx)}
     returning d.id, d.state`;
-  for (const ids of batchesOf(pendingIds(sound))) await restartDeliveries(tx, ids);
+  for (const ids of inSteps(pendingIds(sound))) await restartDeliveries(tx, ids);
   return pendingIds(sound);
 }
 
 const GONE =
   "is not in the list any more, or cannot be told from its other rows. Nothing was sent, since it might be another's report";
 
-/** Brings the rows that wait for this job up to date from a new list. No record is added, and no other is touched. */
-export async function renewRows(tx: Queryable, list: JudgedList, listing: Listing): Promise<number> {
-  const records = await tx<(RecordedRow & { number: number; waits: boolean })[]>`
-    select d.id, d.row_number as number, d.row_values as "values", d.state = 'delivered' as delivered,
-      (d.row_source = ${listing.source}::bytea) is true as sound,
-      (d.listing and d.state = 'pending' and d.job_id = ${listing.jobId}::bigint) is true as waits
-    from signalbox.delivery o join signalbox.delivery d using (subscription_id, due_at)
-    where o.id = ${listing.id}::bigint and d.row_values is not null order by d.row_number`;
-  const matches = matchRows(records, list);
-  const waiting = records.filter(({ waits }) => waits);
+/** Brings the rows that wait for this job up to date from their matches. No record is added, and no other is touched. */
+export async function renewRows(
+  tx: Queryable,
+  matches: Map<string, JudgedRow>,
+  listing: Listing,
+): Promise<number> {
+  const waiting = await tx<{ id: string; number: number; values: RowValues; sound: boolean }[]>`
+    select id, row_number as number, row_values as "values", (row_source = ${listing.source}::bytea) is true as sound
+    from signalbox.delivery where listing and state = 'pending' and job_id = ${listing.jobId}::bigint order by row_number`;
   const renewed = waiting.flatMap(({ id, number }) => {
     const row = matches.get(id);
     return row ? { ...row, id, number } : [];
   });
-  for (const batch of batchesOf(renewed))
+  for (const batch of inSteps(renewed))
     await restartDeliveries(tx, pendingIds(await replaceRows(tx, batch, listing)));
 
   const gone = waiting.filter(({ id, sound }) => !sound && !matches.has(id));
-  const errors = gone.map((row) => `${nameRow(row, listing.redactor)} ${GONE}`);
-  await tx`
-    update signalbox.delivery d set listing = false, state = 'failed', cause = 'row-gone', error = g.error, finished_at = now()
-    from unnest(${gone.map(({ id }) => id)}::bigint[], ${errors}::text[]) as g (id, error) where d.id = g.id`;
+  for (const batch of inSteps(gone)) {
+    const errors = batch.map((row) => `${nameRow(row, listing.redactor)} ${GONE}`);
+    await tx`
+      update signalbox.delivery d set listing = false, state = 'failed', cause = 'row-gone', error = g.error, finished_at = now()
+      from unnest(${batch.map(({ id }) => id)}::bigint[], ${errors}::text[]) as g (id, error) where d.id = g.id`;
+  }
   await sendSoundRows(tx, listing.jobId);
   return waiting.length;
 }

@@ -1,5 +1,6 @@
 import { cameLater, sentences } from "../../../model/text/effects";
-import { counted, formatCount } from "../../../model/text/words";
+import { counted, formatCount, listed, plural } from "../../../model/text/words";
+import type { DryRun } from "./for-each";
 import { describeCounts, type ImportResult } from "./import";
 import type { Backfill, Steered } from "./subscriptions";
 
@@ -29,4 +30,19 @@ export function tellBackfill(done: Backfill): string {
     done.resent > 0 && `${formatCount(done.resent)} may be second copies`,
     cameLater(done.later),
   );
+}
+
+export function tellDryRun({ problem, total, good, bad, reports }: DryRun): string {
+  if (problem !== null) return `${problem}.`;
+  if (total === 0) return "The list has no rows, so nothing would be sent.";
+  const sent = `${plural(good, "row")} would be sent, with ${plural(reports, "different report")}.`;
+  return bad > 0 ? `${sent} ${plural(bad, "row")} would fail.` : sent;
+}
+
+/** What would put more than one row's report in the same hands. */
+export function dryRunWarnings({ total, columns, copiedOnAll }: DryRun): string[] {
+  if (total < 2) return [];
+  const noTo = 'The list has no "to" column, so each row goes to the subscription\'s own destination.';
+  const copied = `${listed(copiedOnAll)}, in cc or bcc, would get every row's report.`;
+  return [...(columns.some(({ isTo }) => isTo) ? [] : [noTo]), ...(copiedOnAll.length > 0 ? [copied] : [])];
 }
