@@ -110,15 +110,17 @@ export async function retime(tx: Queryable, change: Retiming, actor: string): Pr
     ? tx`cron = ${timing.cron}::text, timezone = ${timing.timezone}::text, calendar = ${timing.calendar}::text,
         on_holiday = ${timing.onHoliday}::text, updated_at = now(),`
     : tx``;
+  // An update that unnested the groups would copy a group's whole list for each row of it.
+  const rows = outcomes.flatMap(({ ids, ...outcome }) => ids.map((id) => ({ id, ...outcome })));
   await tx`
     update signalbox.subscription s
     set ${copies} kept_days = o."keptDays", next_due_at = o."nextDueAt",
         paused_with_schedule = coalesce(o.paused, s.paused_with_schedule),
         paused_at = case when o.paused then clock_timestamp() when o.paused is null then s.paused_at end,
         paused_by = case when o.paused then ${actor}::text when o.paused is null then s.paused_by end
-    from json_to_recordset(${JSON.stringify(outcomes)}::text::json)
-      o(ids bigint[], "keptDays" json, "nextDueAt" timestamptz, paused boolean), unnest(o.ids) member(id)
-    where s.id = member.id and (${Boolean(timing)}::boolean or o.paused is not null
+    from json_to_recordset(${JSON.stringify(rows)}::text::json)
+      o(id bigint, "keptDays" json, "nextDueAt" timestamptz, paused boolean)
+    where s.id = o.id and (${Boolean(timing)}::boolean or o.paused is not null
       or (s.kept_days::jsonb, s.next_due_at) is distinct from (o."keptDays"::jsonb, o."nextDueAt"))`;
   await notify(tx, "schedules");
 
