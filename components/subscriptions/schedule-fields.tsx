@@ -2,57 +2,38 @@
 
 import { newScheduleFaults, type Schedule } from "@/lib/features/subscriptions/model/cron/cron";
 import { zoneReadAs } from "@/lib/features/subscriptions/model/timezone-problem";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useId, useState, type ReactNode } from "react";
-import { api } from "../api/client";
-import { Field, formatTime, formatUtc, Input, RelativeTime, Select, type Options } from "../ui";
-import { MINUTE_STEPS, MONTH_DAYS, REPEATS, toCron, toPreset, WEEKDAYS, type Preset } from "./presets";
+import type { ReactNode } from "react";
+import { useLive } from "../api/use-live";
+import { Field, Input, Select } from "../ui";
+import { NextRuns } from "./schedule/next-runs";
+import { readSchedule, withoutBlanks, type ScheduleValues } from "./schedule/schedule-form";
+import { TimingFields } from "./schedule/timing-fields";
 
 interface ScheduleFieldsProps {
-  schedule: Schedule;
+  schedule: ScheduleValues;
   /** The subscription that is being edited. */
-  stored?: Schedule & { description: string };
+  stored?: Schedule & { description: string; startAt: string | null; endAt: string | null };
   name?: string;
   /** In milliseconds. With the name, it says how long after its due time each run starts. */
   spread?: number;
-  onChange: (changes: Partial<Schedule>) => void;
+  onChange: (changes: Partial<ScheduleValues>) => void;
 }
 
-const REPEAT_OPTIONS = Object.entries(REPEATS).map(([value, label]) => ({ value, label }));
-const STEP_OPTIONS = MINUTE_STEPS.map((value) => ({ value, label: `${value} minutes` }));
-const MINUTE_OPTIONS = [...Array(60).keys()].map((at) => ({
-  value: `08:${`${at}`.padStart(2, "0")}`,
-  label: at,
-}));
-const DAY_OPTIONS = MONTH_DAYS.map((day) => ({
-  value: day,
-  label: day === "L" ? "The last day" : `Day ${day}`,
-}));
-const CRON_HINT = "Minute, hour, day, month, weekday. Seconds may come first.";
-
-const warning = (fault?: string): ReactNode => fault && <span className="text-warn">{fault}</span>;
-
 export function ScheduleFields({ schedule, stored, name, spread, onChange }: ScheduleFieldsProps): ReactNode {
-  const { cron, timezone } = schedule;
-  const zonesId = useId();
-  const [custom, setCustom] = useState(false);
-  const preset = toPreset(cron);
-  const repeat = custom ? "custom" : preset.repeat;
-  const { cron: cronFault, timezone: zoneFault } = newScheduleFaults(schedule);
-  // A stored schedule that would now be refused keeps its runs, and holds up no other edit.
-  const faults = newScheduleFaults(schedule, stored);
-  const isKept = cron === stored?.cron && timezone === stored.timezone && Boolean(cronFault ?? zoneFault);
-  const choose = (changes: Partial<Preset>): void => {
-    setCustom(changes.repeat === "custom");
-    onChange({ cron: toCron({ ...preset, ...changes }) ?? cron });
-  };
-  const shown = { ...preset, repeat };
-  const select = (label: string, key: keyof Preset, options: Options): ReactNode => (
-    <Field label={label}>
-      <Select
-        options={options}
-        value={shown[key]}
-        onChange={({ target }) => choose({ [key]: target.value })}
+  const { cron, timezone, schedule: followed } = schedule;
+  const shared = useLive("/shared-schedules", { everyMs: 30_000 }).data?.items ?? [];
+  const names = [...new Set([...shared.map((each) => each.name), followed].filter(Boolean))];
+  const zone = followed ? shared.find((each) => each.name === followed)?.timezone : timezone;
+  const isValid = followed ? zone !== undefined : Object.keys(newScheduleFaults(schedule)).length === 0;
+  const isKept = !followed && cron === stored?.cron && timezone === stored.timezone;
+
+  // A date field cannot show a time of day, which the API also takes.
+  const bound = (label: string, key: "startAt" | "endAt", hint: string): ReactNode => (
+    <Field label={label} name={key} hint={hint}>
+      <Input
+        type={stored?.[key]?.includes("T") ? "text" : "date"}
+        value={schedule[key]}
+        onChange={({ target }) => onChange({ [key]: target.value })}
       />
     </Field>
   );
@@ -60,105 +41,33 @@ export function ScheduleFields({ schedule, stored, name, spread, onChange }: Sch
   return (
     <div className="grid gap-3 md:grid-cols-2">
       <div className="grid grid-cols-2 content-start gap-3">
-        {select("Repeat", "repeat", REPEAT_OPTIONS)}
-        {repeat === "minutes" && select("Every", "everyMinutes", STEP_OPTIONS)}
-        {repeat === "hourly" && select("At minute", "time", MINUTE_OPTIONS)}
-        {repeat === "weekly" && select("On", "weekday", WEEKDAYS)}
-        {repeat === "monthly" && select("On", "day", DAY_OPTIONS)}
-        {["daily", "weekdays", "weekly", "monthly"].includes(repeat) && (
-          <Field label="At">
-            <Input
-              type="time"
-              value={preset.time}
-              onChange={({ target }) => target.value && choose({ time: target.value })}
+        {names.length > 0 && (
+          <Field label="Shared schedule" name="schedule" className="col-span-2">
+            <Select
+              options={[{ value: "", label: "None: it has its own" }, ...names]}
+              value={followed}
+              onChange={({ target }) => onChange({ schedule: target.value })}
             />
           </Field>
         )}
-        <Field label="Time zone" name="timezone" error={faults.timezone} hint={warning(zoneFault)}>
-          <Input
-            list={zonesId}
-            value={timezone}
-            onChange={(event) => onChange({ timezone: event.target.value })}
-          />
-        </Field>
-        <datalist id={zonesId}>
-          {[...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])].map((zone) => (
-            <option key={zone} value={zone} />
-          ))}
-        </datalist>
-        <Field label="Cron" error={faults.cron} hint={warning(cronFault) ?? CRON_HINT} className="col-span-2">
-          <Input
-            value={cron}
-            className="font-mono"
-            onChange={(event) => {
-              setCustom(false);
-              onChange({ cron: event.target.value });
-            }}
-          />
-        </Field>
+        {!followed && <TimingFields timing={schedule} stored={stored} onChange={onChange} />}
       </div>
-      <NextRuns
-        query={{ cron, timezone, ...(name && spread ? { name, spread } : {}) }}
-        valid={!cronFault && !zoneFault}
-        otherwise={
-          isKept
-            ? `Until you change it, it keeps its runs: ${stored.description}, on the clocks of ${zoneReadAs(timezone) ?? timezone}.`
-            : "The next runs show once the schedule is valid."
-        }
-      />
+      <div className="grid grid-cols-2 content-start gap-3">
+        <div className="col-span-2">
+          <NextRuns
+            query={{ ...withoutBlanks(readSchedule(schedule)), ...(name && spread ? { name, spread } : {}) }}
+            timezone={zone ?? "UTC"}
+            valid={isValid}
+            otherwise={
+              isKept
+                ? `Until you change it, it keeps its runs: ${stored.description}, on the clocks of ${zoneReadAs(timezone) ?? timezone}.`
+                : "The next runs show once the schedule is valid."
+            }
+          />
+        </div>
+        {bound("Starts", "startAt", "At once, if empty.")}
+        {bound("Ends", "endAt", "This day is included.")}
+      </div>
     </div>
-  );
-}
-
-interface NextRunsProps {
-  query: Schedule & { name?: string; spread?: number };
-  valid: boolean;
-  /** Shown in place of the runs of a schedule that is not valid. */
-  otherwise: string;
-}
-
-function NextRuns({ query, valid, otherwise }: NextRunsProps): ReactNode {
-  const { data, error } = useQuery({
-    queryKey: ["schedule-preview", query],
-    queryFn: async () => ({
-      timezone: query.timezone,
-      ...(await api.get("/schedules/preview", { query: { ...query } })),
-    }),
-    enabled: valid,
-    placeholderData: keepPreviousData,
-    refetchInterval: 5000,
-    gcTime: 0,
-  });
-  const preview = valid && !error ? data : undefined;
-  const inZone = new Intl.DateTimeFormat("en-US", {
-    timeZone: preview?.timezone,
-    hourCycle: "h23",
-    weekday: "short",
-    year: "numeric",
-    month: "short",
-    day: "numeric",
-    hour: "2-digit",
-    minute: "2-digit",
-    second: preview?.next.some((at) => !at.endsWith(":00.000Z")) ? "2-digit" : undefined,
-  });
-  return (
-    <section aria-label="Next runs" className="min-h-44 rounded-md bg-sunken p-3">
-      <p aria-live="polite" className="font-medium">
-        {preview?.description ?? error?.message ?? (valid ? "" : otherwise)}
-      </p>
-      {preview && <p className="mb-2 text-xs text-muted">Next runs, on the clocks of {preview.timezone}</p>}
-      <ol>
-        {preview?.next.map((at) => (
-          <li key={at} className="flex flex-wrap justify-between gap-x-3">
-            <span title={`${formatUtc(at)}, or ${formatTime(at)} in your zone`}>
-              {inZone.format(new Date(at))}
-            </span>
-            <span className="text-muted">
-              <RelativeTime at={at} />
-            </span>
-          </li>
-        ))}
-      </ol>
-    </section>
   );
 }

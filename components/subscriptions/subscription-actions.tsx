@@ -1,6 +1,6 @@
 "use client";
 
-import { tellSteered } from "@/lib/features/subscriptions/model/receipts";
+import { tellSteered, tellStillPaused } from "@/lib/features/subscriptions/model/receipts";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { sentences } from "@/lib/model/text/effects";
 import { CalendarSync, Pause, Pencil, Play, Send, Trash2, UserRoundCheck } from "lucide-react";
@@ -24,7 +24,7 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
     success: (done) =>
       done.paused
         ? sentences(`Paused ${name}`, tellSteered(done), "It sends nothing by itself until it is resumed")
-        : sentences(`Resumed ${name}`, tellSteered(done)),
+        : sentences(`Resumed ${name}`, tellSteered(done), tellStillPaused(done)),
   });
   const remove = (): void => showDialog(<DeleteDialog {...subscription} />);
   const backfill = (): void => showDialog(<BackfillDialog {...subscription} />);

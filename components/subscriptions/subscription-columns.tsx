@@ -2,7 +2,7 @@
 
 import { declarationOf, destinationTarget } from "@/lib/destinations/model";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
-import { FileText, Mail, TriangleAlert, Webhook } from "lucide-react";
+import { CalendarCheck, FileText, Mail, TriangleAlert, Webhook } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { useIsAnalyst } from "../api/session-store";
@@ -49,15 +49,17 @@ function Destination({ destination, dropped }: Subscription): ReactNode {
 
 const DROPPED = "No live node has this schedule in its config, so it does not run.";
 
-function NextRun({ dropped, pause, problem, nextRunAt }: Subscription): ReactNode {
+function NextRun({ dropped, ended, pause, pausedWithSchedule, problem, nextRunAt }: Subscription): ReactNode {
+  if (ended && !dropped) return <Badge icon={CalendarCheck}>Ended</Badge>;
   if (pause && !dropped)
     return (
       <span title={`By ${pause.by}, ${formatTime(pause.at)}`}>
         <StateBadge state="paused" />
+        {pausedWithSchedule && <span className="block text-xs text-muted">with its schedule</span>}
       </span>
     );
   if (nextRunAt && !dropped) return <RelativeTime at={nextRunAt} />;
-  const why = dropped ? DROPPED : (problem ?? undefined);
+  const why = dropped ? DROPPED : (problem ?? "Its schedule has no run left on a working day.");
   return (
     <Badge tone={dropped ? "warn" : "bad"} icon={TriangleAlert} title={why}>
       {dropped ? "Dropped" : "Stopped"}
@@ -69,10 +71,12 @@ export const SUBSCRIPTION_COLUMNS: Column<Subscription>[] = [
   { header: "Name", minWidth: 176, cell: (row) => <Name {...row} /> },
   {
     header: "Schedule",
-    cell: ({ description, cron, timezone }) => (
+    cell: ({ description, cron, timezone, schedule }) => (
       <div title={`${description} (${cron})`}>
         <div className="whitespace-normal md:line-clamp-2">{description}</div>
-        <div className="text-xs text-muted md:truncate">{timezone}</div>
+        <div className="text-xs text-muted md:truncate">
+          {schedule ? `${schedule} · ${timezone}` : timezone}
+        </div>
       </div>
     ),
     phone: "unlabelled",

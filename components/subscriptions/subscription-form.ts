@@ -20,14 +20,13 @@ import type { Expected } from "@/lib/model/api/expected";
 import { durationText } from "@/lib/model/duration";
 import { messageOf } from "@/lib/model/errors";
 import { readDuration, readJson } from "@/lib/model/text/typed-input";
+import { readSchedule, toScheduleValues, type ScheduleValues } from "./schedule/schedule-form";
 
 /** The editor's fields, as typed. */
-export interface Values extends Record<DestinationOption, string> {
+export interface Values extends Record<DestinationOption, string>, ScheduleValues {
   name: string;
   task: string;
   params: string;
-  cron: string;
-  timezone: string;
   type: Destination["type"];
   to: string;
   secret: string;
@@ -47,8 +46,7 @@ export function toForm(stored: Subscription | undefined): Values {
     name: stored?.name ?? "",
     task: stored?.task ?? "",
     params: JSON.stringify(params, null, 2),
-    cron: stored?.cron ?? "30 8 * * MON",
-    timezone: stored?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+    ...toScheduleValues(stored),
     type: destination?.type ?? "email",
     ...destinationTexts(destination),
     secret: "",
@@ -95,8 +93,6 @@ const READERS = {
   name: (form) => form.name.trim(),
   task: (form) => form.task,
   params: (form) => readJson(form.params.trim() || "{}"),
-  cron: (form) => form.cron,
-  timezone: (form) => form.timezone,
   catchUp: (form) => form.catchUp,
   skipOverlap: (form) => form.skipOverlap,
   spread: (form) => (form.spread.trim() ? readDuration(form.spread) : SUBSCRIPTION_DEFAULTS.spread),
@@ -136,7 +132,7 @@ function expectedFor(body: Body, { before, expected }: Edit): Expected<EditedFie
  */
 export function readForm(form: Values, edit?: Edit): { body: Body; faults: Faults } {
   const edited: Edited = (key) => !edit || form[key] !== edit.before[key];
-  const body: Body = {};
+  const body: Body = readSchedule(form, edit?.before);
   const unread: Faults = {};
   for (const key of (Object.keys(READERS) as (keyof typeof READERS)[]).filter(edited)) {
     try {

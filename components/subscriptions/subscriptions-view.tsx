@@ -45,7 +45,7 @@ const ORDERS = [
 const ORDER_PARSER = parseAsStringLiteral(["name", "next"]).withDefault("name");
 
 export function SubscriptionsView(): ReactNode {
-  const filters = useFilters(["q", "task", "type", "paused", "analyst", "ids"]);
+  const filters = useFilters(["q", "task", "type", "paused", "calendar", "schedule", "analyst", "ids"]);
   const [order, setOrder] = useQueryState("order", ORDER_PARSER);
   const [editedId, edit] = useEditedId();
   const { values, cursor } = filters;
@@ -119,6 +119,8 @@ export function SubscriptionsView(): ReactNode {
             options={analysts.map(({ name }) => name)}
           />
         )}
+        <ChipFilter filters={filters} name="calendar" label="Calendar" />
+        <ChipFilter filters={filters} name="schedule" label="Shared schedule" />
         <ChipFilter filters={filters} name="ids" label="Subscription" describe={namesOf} />
       </FilterBar>
       <Panel

@@ -137,6 +137,8 @@ test("real requests and replies match it", async () => {
   for (const route of routes.filter(({ method, reply }) => method === "GET" && reply)) {
     const sample = route.path.endsWith("/stack") ? running : samples[route.path.split("/")[1]];
     const needs = operationOf(route).parameters.filter((each) => each.required);
+    // It needs one of two parameters, so neither is marked as required.
+    if (route.path === "/schedules/preview") continue;
     if (needs.every((each) => each.in === "path" && sample))
       await call(`GET ${route.path}`, { params: { id: sample, name: sample } });
   }

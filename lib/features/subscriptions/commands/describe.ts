@@ -8,7 +8,8 @@ export function subscriptionLines(found: Subscription): string[] {
   return details([
     ["Subscription", `${found.id} ${found.name}`],
     ["Schedule", `${found.description} (${found.cron}, ${found.timezone})`],
-    ["Next run", found.nextRunAt],
+    ["Shared schedule", found.schedule],
+    ["Next run", found.ended ? "none: it has ended" : found.nextRunAt],
     ["Paused", found.pause && `by ${found.pause.by} at ${found.pause.at}`],
     ["Problem", found.dropped ? DROPPED : found.problem],
     ["Task", found.task],
@@ -21,11 +22,11 @@ export function subscriptionLines(found: Subscription): string[] {
 export function subscriptionTable(items: readonly Subscription[]): string[] {
   return table([
     ["NAME", "CRON", "ZONE", "NEXT RUN", "LAST", "TASK", "TO"],
-    ...items.map(({ name, cron, timezone, nextRunAt, paused, recent, task, destination }) => [
+    ...items.map(({ name, cron, timezone, nextRunAt, ended, pause, recent, task, destination }) => [
       name,
       cron,
       timezone,
-      nextRunAt ?? (paused ? "paused" : "stopped"),
+      nextRunAt ?? (ended ? "ended" : pause ? "paused" : "stopped"),
       recent.at(-1)?.state ?? "-",
       task,
       destination ? destinationTarget(destination) : "-",

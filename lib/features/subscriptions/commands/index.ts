@@ -52,11 +52,13 @@ export function commands(cli: CommandLine): void {
     command(`${verb} <name>`, `${verb} a subscription`)
       .json()
       .run(async (context, name: string) => {
-        const { tellSteered } = await import("../model/receipts");
+        const { tellSteered, tellStillPaused } = await import("../model/receipts");
         const { id } = await find(context, name);
         const changed = await context.call(`POST /subscriptions/:id/${verb}`, { params: { id } });
         const done = `${changed.paused ? "Paused" : "Resumed"} subscription ${changed.name}`;
-        context.printReply(changed, () => [done, tellSteered(changed)].filter(Boolean));
+        context.printReply(changed, () =>
+          [done, tellSteered(changed), tellStillPaused(changed)].filter(Boolean),
+        );
       });
   }
   command("run-now <name>", "deliver a subscription now")

@@ -2,7 +2,7 @@ import { cameLater, sentences } from "../../../model/text/effects";
 import { counted, formatCount, listed, plural } from "../../../model/text/words";
 import type { DryRun } from "./for-each";
 import { describeCounts, type ImportResult } from "./import";
-import type { Backfill, Steered } from "./subscriptions";
+import type { Backfill, Steered, Subscription } from "./subscriptions";
 
 /** What a pause or a resume did to the deliveries that were under way, or "". */
 export function tellSteered(done: Steered): string {
@@ -12,6 +12,11 @@ export function tellSteered(done: Steered): string {
     resumed > 0 && `Restarted ${counted(resumed, "delivery")} that the pause had stopped`,
     missed > 0 && `${counted(missed, "delivery")} that the pause stopped will not be sent unless rerun`,
   );
+}
+
+/** After its own resume, why a subscription still does not run. */
+export function tellStillPaused({ pausedWithSchedule, schedule }: Subscription): string {
+  return pausedWithSchedule ? `It stays paused until its shared schedule ${schedule} is resumed.` : "";
 }
 
 export function tellImport(done: ImportResult): string {

@@ -1,6 +1,17 @@
+import type { OnHoliday } from "@/lib/model/delivery-states";
+
 /** A schedule as people say it. Each maps to one cron expression, and back. */
 export interface Preset {
-  repeat: "minutes" | "hourly" | "daily" | "weekdays" | "weekly" | "monthly" | "custom";
+  repeat:
+    | "minutes"
+    | "hourly"
+    | "daily"
+    | "weekdays"
+    | "weekly"
+    | "monthly"
+    | "firstWorkingDay"
+    | "lastWorkingDay"
+    | "custom";
   /** "08:30". An hourly schedule uses only its minutes. */
   time: string;
   everyMinutes: string;
@@ -16,7 +27,15 @@ export const REPEATS: Record<Preset["repeat"], string> = {
   weekdays: "Monday to Friday",
   weekly: "Every week",
   monthly: "Every month",
+  firstWorkingDay: "First working day of the month",
+  lastWorkingDay: "Last working day of the month",
   custom: "Custom",
+};
+
+/** The presets that are a cron together with what it does on a day off. */
+export const MOVES: Partial<Record<Preset["repeat"], OnHoliday>> = {
+  firstWorkingDay: "after",
+  lastWorkingDay: "before",
 };
 
 export const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"].map(
@@ -38,11 +57,13 @@ export function toCron({ repeat, time, everyMinutes, weekday, day }: Preset): st
     weekdays: `${minute} ${hour} * * MON-FRI`,
     weekly: `${minute} ${hour} * * ${weekday}`,
     monthly: `${minute} ${hour} ${day} * *`,
+    firstWorkingDay: `${minute} ${hour} 1 * *`,
+    lastWorkingDay: `${minute} ${hour} L * *`,
     custom: undefined,
   }[repeat];
 }
 
-export function toPreset(cron: string): Preset {
+export function toPreset(cron: string, onHoliday = "skip"): Preset {
   const [minute = "", hour = "", day = "", month, days = "", ...more] = cron
     .trim()
     .toUpperCase()
@@ -56,6 +77,10 @@ export function toPreset(cron: string): Preset {
 
   const timed = { ...BLANK, time: `${hourly ? "08" : hour.padStart(2, "0")}:${minute.padStart(2, "0")}` };
   if (hourly) return { ...timed, repeat: "hourly" };
+  if (days === "*" && day === "1" && onHoliday === MOVES.firstWorkingDay)
+    return { ...timed, repeat: "firstWorkingDay" };
+  if (days === "*" && day === "L" && onHoliday === MOVES.lastWorkingDay)
+    return { ...timed, repeat: "lastWorkingDay", day };
   if (day !== "*")
     return days === "*" && MONTH_DAYS.includes(day) ? { ...timed, repeat: "monthly", day } : BLANK;
   if (days === "*") return { ...timed, repeat: "daily" };

@@ -13,6 +13,15 @@ test.each([
   expect(toCron(toPreset(cron))).toBe(cron);
 });
 
+test.each([
+  ["0 9 L * *", "before", "lastWorkingDay"],
+  ["0 9 1 * *", "after", "firstWorkingDay"],
+  ["0 9 L * *", "after", "monthly"],
+])("%s with %s is the preset %s, and back", (cron, onHoliday, repeat) => {
+  expect(toPreset(cron, onHoliday).repeat).toBe(repeat);
+  expect(toCron(toPreset(cron, onHoliday))).toBe(cron);
+});
+
 test("weekdays are read as numbers too", () => {
   expect(["0", "1", "7"].map((day) => toPreset(`0 9 * * ${day}`).weekday)).toEqual(["SUN", "MON", "SUN"]);
 });
