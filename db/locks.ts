@@ -16,6 +16,7 @@ export type LockName =
   | "leftover"
   | "node_name"
   | "override"
+  | "owner_notes"
   | "rules"
   | "subscriptions"
   | "words";

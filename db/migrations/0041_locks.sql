@@ -12,6 +12,7 @@ create view signalbox.lock_leftover as select;
 create view signalbox.lock_limits as select;
 create view signalbox.lock_node_name as select;
 create view signalbox.lock_override as select;
+create view signalbox.lock_owner_notes as select;
 create view signalbox.lock_partitions as select;
 create view signalbox.lock_rules as select;
 create view signalbox.lock_subscriptions as select;

@@ -10,6 +10,8 @@ export const reports = {
 } satisfies Feature;
 
 export { loadRunning } from "./run/load";
+export { answerConsole, askWorker } from "./preview/ask-worker";
+export { readLiveTasks } from "./role/status";
 export { previewRows } from "./preview/preview-rows";
 export { readParamsSchema, readReports, readSavedReports } from "./read-reports";
 export { reportJob } from "./report-job";

@@ -1,3 +1,4 @@
+import { testRoutes } from "./test-send/routes";
 import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
@@ -163,4 +164,5 @@ export const routes = [
   ...scheduleRoutes,
   ...deliveryRoutes,
   ...recipientRoutes,
+  ...testRoutes,
 ];

@@ -1,3 +1,4 @@
+import { TEST_TASK } from "./model/config";
 import type { WorkerContext, WorkerPart } from "../../engine/worker/worker-part";
 import { SEND_TASK } from "../../model/config/config";
 import { PermanentError } from "../../model/errors";
@@ -20,6 +21,8 @@ export const worker: WorkerPart = {
       if (deliveryId === null) throw new PermanentError(`${SEND_TASK} runs only as a step of a delivery`);
       return (await loadSender(context)).send(deliveryId, ctx);
     },
+    [TEST_TASK]: async ({ payload }, ctx, context) =>
+      (await import("./test-send/run-test")).runTestJob(payload, ctx, context),
   },
   around: ({ deliveryId, payload }, ctx, run, { report = false }) =>
     deliveryId === null

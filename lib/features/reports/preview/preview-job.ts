@@ -1,3 +1,4 @@
+import { answerConsole } from "./ask-worker";
 import type { WorkerContext } from "../../../engine/worker/worker-part";
 import { messageOf } from "../../../model/errors";
 import type { JobContext } from "../../../model/jobs/task";
@@ -9,11 +10,10 @@ import { formatBytes } from "../../../model/text/bytes";
 import { counted } from "../../../model/text/words";
 import type { Preview } from "../model/api";
 import { PREVIEW_MS } from "../model/config";
-import { isRecord } from "../model/relative";
 import { runReport } from "../run/run-report";
 import { runSaved } from "../run/saved-report";
 import { ReportError } from "../run/sql-fault";
-import type { PreviewReply, PreviewRequest } from "./request";
+import type { PreviewRequest, Reply } from "./request";
 
 /** How long a save waits for a first row. What a slower query does wrong is refused when it runs. */
 const TRIAL_MS = 3000;
@@ -63,7 +63,7 @@ async function run(request: PreviewRequest, ctx: JobContext, worker: WorkerConte
   return NO_ROWS;
 }
 
-function toRefusal(error: unknown): PreviewReply {
+function toRefusal(error: unknown): Reply<never> {
   if (!(error instanceof ReportError)) return { code: "rejected", message: maskError(messageOf(error)) };
   const { about, message } = error;
   if (about === "sql") return { code: "invalid", message: `sql: ${message}` };
@@ -71,15 +71,8 @@ function toRefusal(error: unknown): PreviewReply {
 }
 
 /** The job completes even if the report fails, since that is its answer and nothing for an operator to mend. */
-export async function runPreviewJob(payload: unknown, ctx: JobContext, worker: WorkerContext): Promise<void> {
-  const id = String(isRecord(payload) && payload.preview);
-  const [asked] = await ctx.sql<{ request: PreviewRequest }[]>`
-    select request from signalbox.report_preview where id::text = ${id}::text and job_id = ${ctx.job.id}::bigint`;
-  if (!asked) return;
-  const reply: PreviewReply = await run(asked.request, ctx, worker).then(
-    (preview) => ({ preview }),
-    toRefusal,
+export function runPreviewJob(payload: unknown, ctx: JobContext, worker: WorkerContext): Promise<void> {
+  return answerConsole(payload, ctx, (request: PreviewRequest) =>
+    run(request, ctx, worker).then((answer) => ({ answer }), toRefusal),
   );
-  ctx.signal.throwIfAborted();
-  await ctx.sql`update signalbox.report_preview set reply = ${JSON.stringify(reply)}::text::json where id = ${id}::bigint`;
 }

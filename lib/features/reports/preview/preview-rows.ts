@@ -1,3 +1,4 @@
+import type { PreviewRequest } from "./request";
 import type { Sql } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
 import type { Draft, Preview } from "../model/api";
@@ -18,6 +19,11 @@ export interface PreviewOptions {
 const toRequest = ({ params = {}, dueAt = new Date(), timezone = "UTC", limit }: PreviewOptions) =>
   ({ params, dueAt: new Date(dueAt).toISOString(), timezone, limit }) as const;
 
+function askForPreview(sql: Sql, request: PreviewRequest, signal?: AbortSignal): Promise<Preview> {
+  const name = `Preview of ${"task" in request ? request.task : "a query"}`;
+  return askWorker(sql, { task: PREVIEW_TASK, name, request }, signal);
+}
+
 /** A role that was unfit is for the worker to refuse, since it may have been mended just now. */
 async function refuseWithoutSetting(sql: Sql): Promise<void> {
   if ((await readLiveTasks(sql))?.has(SAVED_TASK)) return;
@@ -36,7 +42,7 @@ export async function previewRows(
   if (report.kind === "saved") await refuseWithoutSetting(sql);
   else if (!(await readLiveTasks(sql))?.has(PREVIEW_TASK))
     throw new SignalboxError("unavailable", `No node that has the report "${task}" is running.`);
-  return askWorker(sql, { task, ...toRequest(options) }, signal);
+  return askForPreview(sql, { task, ...toRequest(options) }, signal);
 }
 
 /** The same for SQL that has not been saved. A `trial` gives no rows, and throws if the SQL may not be saved. */
@@ -47,5 +53,5 @@ export async function previewDraft(
 ): Promise<Preview> {
   await refuseWithoutSetting(sql);
   refuseDraft(draft);
-  return askWorker(sql, { draft, trial, ...toRequest(options) }, signal);
+  return askForPreview(sql, { draft, trial, ...toRequest(options) }, signal);
 }

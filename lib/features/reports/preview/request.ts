@@ -1,5 +1,5 @@
 import type { ErrorCode } from "../../../model/errors";
-import type { Draft, Preview } from "../model/api";
+import type { Draft } from "../model/api";
 
 // A request and its reply are a row of report_preview and no part of the job, which more people may read.
 
@@ -9,4 +9,4 @@ export type PreviewRequest = { params: unknown; dueAt: string; timezone: string;
   | { draft: Draft; trial?: boolean }
 );
 
-export type PreviewReply = { preview: Preview } | { code: ErrorCode; message: string };
+export type Reply<Answer> = { answer: Answer } | { code: ErrorCode; message: string };

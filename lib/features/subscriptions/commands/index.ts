@@ -68,6 +68,20 @@ export function commands(cli: CommandLine): void {
       const started = await context.call("POST /subscriptions/:id/run-now", { params });
       context.printReply(started, ({ id, jobId }) => [`Started delivery ${id} as job ${jobId}`]);
     });
+  command("test <name>", "mail a subscription's report to one address, marked as a test")
+    .json()
+    .option("--to <address>", "who gets it (default: the address of your last test)")
+    .option("--row <number>", "which row of its forEach (default: the first good one)")
+    .option("--due-at <time>", "make the report for this due time (default: now)")
+    .run(async (context, name: string, { to, row, dueAt }: { to?: string; row?: string; dueAt?: string }) => {
+      const { tellTest } = await import("../model/test-send");
+      const { readWholeNumber } = await import("../../../model/text/typed-input");
+      const body = { to, dueAt, row: row === undefined ? undefined : readWholeNumber(row, "--row") };
+      const params = { id: (await find(context, name)).id };
+      const outcome = await context.call("POST /subscriptions/:id/test", { params, body });
+      if (!outcome.sent) throw new SignalboxError("rejected", tellTest(outcome));
+      context.printReply(outcome, () => [tellTest(outcome)]);
+    });
   command("dry-run <name>", "show who would get what from a subscription with forEach, and send nothing")
     .json()
     .option("--limit <count>", "show this many good rows and this many bad ones (default: 100)")

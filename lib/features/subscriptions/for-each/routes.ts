@@ -1,12 +1,8 @@
 import { idParamsSchema } from "../../../model/api/common";
-import { SignalboxError } from "../../../model/errors";
-import { readRedactor } from "../../../server/redaction/read-redactor";
 import { route, type Call } from "../../../server/route";
-import { realForEach, realParams, refuseUnknownTask } from "../api/edit-subscription";
+import { unsavedSettings } from "../api/unsaved-settings";
 import { dryRunQuerySchema, dryRunSchema, type DryRun, type DryRunQuery } from "../model/for-each";
 import { subscriptionPatchSchema, type SubscriptionPatch } from "../model/input";
-import { refuseUnownable } from "../ownership/analyst-rules";
-import { applyPatch } from "../saving/save-subscription";
 import { getStored, type Settings } from "../saving/stored-subscription";
 import { dryRun } from "./dry-run";
 
@@ -15,14 +11,7 @@ async function handle(
   stored?: Settings,
 ): Promise<DryRun> {
   audit.skip();
-  const redactor = await readRedactor(sql);
-  const params = realParams(redactor, body.params, stored?.params);
-  const forEach = body.forEach && realForEach(redactor, body.forEach, stored?.forEach);
-  const settings = applyPatch(stored, { ...body, params, forEach });
-  if (!settings.task) throw new SignalboxError("invalid", "task: is missing");
-  await refuseUnownable(sql, settings);
-  await refuseUnknownTask(sql, settings.task);
-  return dryRun(sql, settings, query, signal);
+  return dryRun(sql, await unsavedSettings(sql, body, stored), query, signal);
 }
 
 const common = {

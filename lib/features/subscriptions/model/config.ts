@@ -1,3 +1,4 @@
+import { hasReports, PREVIEW_MS, PREVIEWS } from "../../reports/model/config";
 import * as z from "zod";
 import { destinationsConfigShape } from "../../../destinations/model";
 import { oneOf } from "../../../model/api/common";
@@ -86,10 +87,23 @@ function checkSchedules(config: Listed, context: z.RefinementCtx): void {
   });
 }
 
+/** The built-in task that makes a report and mails it as a test. */
+export const TEST_TASK = "signalbox.test-send";
+
+type Sending = { deliveries: DeliverySettings } & Parameters<typeof hasReports>[0];
+
+/** The console that waits for it stops it long before its timeout. */
+function testTask(config: Sending): TaskSettings[] {
+  if (!config.deliveries.smtp) return [];
+  const queue = hasReports(config) ? PREVIEWS : "default";
+  const backoff = { base: 1000, max: 1000, factor: 1 };
+  return [{ name: TEST_TASK, queue, priority: 0, retries: 0, timeout: 2 * PREVIEW_MS, backoff }];
+}
+
 export const subscriptionsConfig = {
   keys: { schedules: z.array(scheduleSchema).default([]), deliveries: deliveriesSchema.prefault({}) },
   check: checkSchedules,
-  tasks: sendTask,
+  tasks: (config: Sending): TaskSettings[] => [...sendTask(config), ...testTask(config)],
   pools: { deliveries: { jobsPerWorker: 256 } },
   queues: { deliveries: { pool: "deliveries" } },
 };

@@ -1,3 +1,4 @@
+import { tryLock } from "../../../../db/locks";
 import { transaction } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { ownerNote } from "../../../../db/schema/destinations";
@@ -30,9 +31,7 @@ const AT_ONCE = 4;
 async function queueNotes({ sql, config }: ChoreContext): Promise<boolean> {
   const [{ composeNotice, readSetup }, redactor] = await Promise.all([loadNotices(), readRedactor(sql)]);
   return transaction(sql, async (tx) => {
-    const [{ locked }] = await tx<[{ locked: boolean }]>`
-      select pg_try_advisory_xact_lock(hashtext('signalbox.owner_notes')) as locked`;
-    if (!locked) return false;
+    if (!(await tryLock(tx, "owner_notes"))) return false;
     await addLateNews(tx);
     await dropUnownedNews(tx);
     const owners = await ownersToTell(tx, config.deliveries.noteAfter);
