@@ -44,6 +44,8 @@ interface RequestOptions {
   jsonFields?: Record<string, string>;
   /** Another browser's read will do, if it began after this page's last action. */
   shared?: boolean;
+  /** For a long action that the operator may stop. */
+  signal?: AbortSignal;
 }
 
 export type RequestParts = Omit<UrlParts, "basePath"> & RequestOptions & { body?: object };
@@ -60,7 +62,7 @@ let actedAt = 0;
 export async function request<T>(
   method: Method,
   path: string,
-  { body, jsonFields = {}, shared, ...parts }: RequestParts = {},
+  { body, jsonFields = {}, shared, signal, ...parts }: RequestParts = {},
 ): Promise<T> {
   const file = body instanceof Blob ? body : undefined;
   const text = file || body === undefined ? undefined : jsonBody({ ...body }, jsonFields);
@@ -75,7 +77,7 @@ export async function request<T>(
         ...(shared && { [MAX_AGE_HEADER]: String(Math.floor(performance.now() - actedAt)) }),
       },
       cache: "no-store",
-      signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined,
+      signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : signal,
     });
     const replyText = await response.text();
     reply = replyText ? parseJson(replyText) : undefined;

@@ -10,7 +10,7 @@ const IDENTIFIER = /^(id|pid|port|status)$|Id$/;
 /** Left unset, they let everything through. */
 const FILTERS = ["kinds"];
 /** They hold the user's own keys and values, which are shown as they were given. */
-const VERBATIM = ["params", "payload", "headers", "step", "fromStep", "key"];
+const VERBATIM = ["params", "payload", "sql", "headers", "step", "fromStep", "key"];
 
 /** "job.set-priority" becomes "Job: set priority", and "job" becomes "Job: all actions". */
 export function actionInWords(action: string): string {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { connect, transaction } from "../../db/connection";
+import { isPglite } from "../../db/is-pglite";
 import { packageRoot } from "../../db/package-root";
 import type { Lifetime } from "../cli/toolkit/lifetime";
 import { restartCount } from "../features/expectations";
@@ -18,6 +19,7 @@ import { Kiosk } from "./outside/kiosk";
 import { startMailServer } from "./outside/mail-server";
 import { createPortal } from "./outside/portal";
 import { CRM_PATH, PARTNER_PATH, startWebServer, SUPPLIER_PATH } from "./outside/web-server";
+import { openReportsRole, saveReports } from "./reports";
 import { saveSubscriptions } from "./subscriptions";
 import { startTraffic } from "./traffic";
 
@@ -59,6 +61,10 @@ export async function startDemo(databaseUrl: string, folder: string, lifetime: L
     // Nothing runs it but the cure of its drill, and the demo may have been stopped for days.
     await restartCount(tx, [{ kind: "task", name: NIGHTLY_LOAD }]);
     await saveSubscriptions(tx, web.url);
+    // Every connection to PGlite is its superuser's.
+    if (await isPglite(tx)) return;
+    process.env.DESK_REPORTS_URL = await openReportsRole(tx, databaseUrl);
+    await saveReports(tx);
   });
 
   return {

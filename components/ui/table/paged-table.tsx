@@ -9,15 +9,20 @@ export interface PagedTableProps<Row> extends Omit<DataTableProps<Row>, "rows" |
     isPlaceholderData: boolean;
   };
   filters: ComponentProps<typeof Pager>["filters"];
+  /** `id`, unless given. */
+  rowId?: keyof Row;
   /** How many rows to draw while it loads. */
   loadingRows?: number;
 }
 
+const idOf = (row: object): string => ("id" in row ? String(row.id) : "");
+
 /** One page of a list from the API, with its loading and error states and its pager. */
-export function PagedTable<Row extends { id: string }>({
+export function PagedTable<Row extends object>({
   query,
   filters,
   loadingRows,
+  rowId,
   ...table
 }: PagedTableProps<Row>): ReactNode {
   return (
@@ -25,7 +30,7 @@ export function PagedTable<Row extends { id: string }>({
       {({ items, nextCursor, searchedTo }) => (
         <>
           {(items.length > 0 || !searchedTo) && (
-            <DataTable {...table} rows={items} rowId="id" outdated={query.isPlaceholderData} />
+            <DataTable {...table} rows={items} rowId={rowId ?? idOf} outdated={query.isPlaceholderData} />
           )}
           {searchedTo ? (
             <SearchProgress to={searchedTo} query={query} />

@@ -12,5 +12,6 @@ export const settings = {
   supplierUrl: required("DESK_SUPPLIER_URL"),
   alertUrl: required("DESK_ALERT_URL"),
   alertMailbox: required("DESK_ALERT_MAILBOX"),
+  hasReportsRole: Boolean(process.env.DESK_REPORTS_URL),
   reportsFolder: required("DESK_REPORTS_FOLDER"),
 };

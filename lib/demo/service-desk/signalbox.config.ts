@@ -1,4 +1,5 @@
 import { defineConfig } from "signalbox";
+import * as z from "zod";
 import { assignIncident } from "./rules/assign-incident";
 import { checkLicence } from "./rules/check-licence";
 import { linkRelated } from "./rules/link-related";
@@ -62,6 +63,17 @@ export default defineConfig({
     fulfilOrder,
     makeInvoice,
   ],
+  reports: [
+    {
+      name: "sla-by-team",
+      description: "Incidents and breaches of each team",
+      params: z.object({ since: z.iso.date().optional() }),
+      sql: `select team, count(*) as incidents, count(*) filter (where breached) as breached
+        from incident where team is not null and (:since is null or opened_at >= :since)
+        group by team order by team`,
+    },
+  ],
+  savedReports: settings.hasReportsRole ? { databaseUrl: { env: "DESK_REPORTS_URL" } } : undefined,
   rules: [
     // Only the portal's writes run these two, and only a drill reports a licence.
     {

@@ -15,3 +15,4 @@ export { readLiveTasks } from "./role/status";
 export { previewRows } from "./preview/preview-rows";
 export { readParamsSchema, readReports, readSavedReports } from "./read-reports";
 export { reportJob } from "./report-job";
+export { addSavedReport } from "./saved/write-saved";

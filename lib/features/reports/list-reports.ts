@@ -1,21 +1,22 @@
 import type { Queryable } from "../../../db/connection";
-import type { PageQuery } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { pageByName } from "../../server/paging";
-import type { ReportDetail, ReportList } from "./model/api";
+import { type ReportDetail, type ReportList, type ReportListQuery } from "./model/api";
 import { noSuchReport, readReports } from "./read-reports";
 import { readSavedStatus } from "./role/status";
 import { findSaved } from "./saved/read-saved";
 import { countUsers } from "./saved/users";
 
-export async function listReports(sql: Queryable, query: PageQuery): Promise<ReportList> {
+export async function listReports(sql: Queryable, { q = "", ...page }: ReportListQuery): Promise<ReportList> {
   const [reports, counts, savedReports] = await Promise.all([
     readReports(sql),
     countUsers(sql),
     readSavedStatus(sql),
   ]);
-  const used = reports.map((report) => ({ ...report, subscriptions: counts.get(report.name) ?? 0 }));
-  return { ...pageByName(used, query), savedReports };
+  const used = reports
+    .filter(({ name, description }) => `${name}\n${description}`.toLowerCase().includes(q.toLowerCase()))
+    .map((report) => ({ ...report, subscriptions: counts.get(report.name) ?? 0 }));
+  return { ...pageByName(used, page), total: used.length, savedReports };
 }
 
 export async function getReport(sql: Queryable, name: string): Promise<ReportDetail> {

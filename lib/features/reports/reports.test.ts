@@ -52,7 +52,7 @@ test("a config is refused for a report's faults, with their lines", () => {
   );
   expect(parse({ sql: "select 1;\nselect 2" })).toThrow("line 2: A second statement");
   expect(parse({ name: "charge" })).toThrow(`"charge" is a task's name`);
-  expect(Object.keys(parseConfig({}).pools)).not.toContain("previews");
+  expect(Object.keys(parseConfig({}).pools)).not.toContain("report-previews");
 });
 
 test("a saved report needs no deploy, and a backfill and a rerun give the period of their due time", async () => {

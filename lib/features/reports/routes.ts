@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { nameParamsSchema, pageOf, pageQuerySchema, shortListQuerySchema } from "../../model/api/common";
+import { nameParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { roundedNumberFault } from "../../model/text/json-text";
 import { decodeCursor, toPage } from "../../server/paging";
@@ -11,6 +11,7 @@ import {
   reportDetailSchema,
   reportEditSchema,
   reportInputSchema,
+  reportListQuerySchema,
   reportListSchema,
   restoreSchema,
   versionSchema,
@@ -33,7 +34,7 @@ export const routes = [
     ...reading,
     path: "/reports",
     summary: "List reports, and say whether saved ones are on",
-    query: shortListQuerySchema,
+    query: reportListQuerySchema,
     reply: reportListSchema,
     handle: ({ sql, query }) => listReports(sql, query),
   }),

@@ -1,4 +1,5 @@
 import { transaction } from "../../../db/connection";
+import { isPglite } from "../../../db/is-pglite";
 import { idParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
 import { SignalboxError } from "../../model/errors";
 import { withCookies } from "../http/responses";
@@ -63,8 +64,7 @@ export const sessionRoutes = [
     reply: sessionSchema,
     async handle({ sql, http, who }) {
       const session = toSession(requireSignedIn(who));
-      const [pglite] = await sql`select where version() ~* 'pglite|wasm32'`;
-      return { ...session, demo: http?.demo, pglite: pglite && (true as const) };
+      return { ...session, demo: http?.demo, pglite: (await isPglite(sql)) || undefined };
     },
   }),
   route({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { changeSchema } from "../../../model/api/common";
+import { changeSchema, searchParam, shortListQuerySchema } from "../../../model/api/common";
 import { flagSchema } from "../../../model/config/settings";
 import { COLUMN_KINDS } from "../../../model/rows";
 import { instantSchema, nameSchema, strictObject, wholeNumber } from "../../../model/validate";
@@ -32,9 +32,14 @@ export type SavedStatus = z.infer<typeof savedStatusSchema>;
 const usedSchema = reportSchema.extend({ subscriptions: z.number() });
 export type UsedReport = z.infer<typeof usedSchema>;
 
+export const reportListQuerySchema = shortListQuerySchema.extend({ q: searchParam.optional() });
+export type ReportListQuery = z.output<typeof reportListQuerySchema>;
+
 export const reportListSchema = z.object({
   items: z.array(usedSchema),
   nextCursor: z.string().nullable(),
+  /** On all pages together. */
+  total: z.number(),
   savedReports: savedStatusSchema,
 });
 export type ReportList = z.infer<typeof reportListSchema>;

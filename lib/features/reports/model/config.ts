@@ -11,9 +11,9 @@ import { atLine, statementProblem, unusedProblem } from "./statement";
 import { PREVIEW_TASK, SAVED_TASK } from "./tasks";
 
 // Each is both a queue and a pool, so that a slow query holds up no other kind of job.
-const CONFIG_REPORTS = "reports";
+const CONFIG_REPORTS = "sql-reports";
 export const SAVED_REPORTS = "saved-reports";
-export const PREVIEWS = "previews";
+export const PREVIEWS = "report-previews";
 
 /** Across all nodes. */
 const PREVIEWS_AT_ONCE = 4;

@@ -1,4 +1,5 @@
 export const NO_SETTING = "The config has no savedReports setting.";
+export const NO_NODE = "No node is running, and only a node runs their SQL.";
 
 export const SETTING = 'savedReports: { databaseUrl: { env: "REPORTS_URL" } }';
 

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
 import type { SavedStatus } from "../model/api";
-import { NO_SETTING } from "../model/role";
+import { NO_NODE, NO_SETTING } from "../model/role";
 import { SAVED_TASK } from "../model/tasks";
 import type { RoleStatus } from "./inspect-role";
 
@@ -25,7 +25,7 @@ export async function readSavedStatus(sql: Queryable): Promise<SavedStatus> {
     readLiveTasks(sql),
     sql<RoleStatus[]>`select role, problem from signalbox.report_role`,
   ]);
-  if (!live) return { on: false, role: null, reason: "No node is running, and only a node runs their SQL." };
+  if (!live) return { on: false, role: null, reason: NO_NODE };
   if (!live.has(SAVED_TASK)) return { on: false, role: null, reason: NO_SETTING };
   const { role = null, problem = null } = stored ?? {};
   return { on: problem === null, role, reason: problem };

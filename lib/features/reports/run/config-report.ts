@@ -1,10 +1,20 @@
+import { isPglite } from "../../../../db/is-pglite";
 import type { JobContext } from "../../../model/jobs/task";
-import type { Rows } from "../../../model/rows";
+import { rowsOf, type Cell, type Rows } from "../../../model/rows";
 import { isRecord } from "../model/relative";
 import { byValue } from "./bind";
 import { openRows } from "./cursor";
 import { dueOf } from "./due-params";
 import { holdTransaction } from "./hold-transaction";
+
+let onPglite: boolean | undefined;
+
+/** PGlite has one transaction at a time, so the file could not be stored while the cursor is open. */
+async function readWhole({ columns, batches }: Rows): Promise<Rows> {
+  const all: Cell[][][] = [];
+  for await (const rows of batches) all.push(rows);
+  return rowsOf(columns, all);
+}
 
 async function toObjects({ columns, batches }: Rows): Promise<object[]> {
   const objects: object[] = [];
@@ -19,9 +29,11 @@ export async function runConfigReport(
   params: unknown,
   ctx: JobContext,
 ): Promise<Rows | object[]> {
+  onPglite ??= await isPglite(ctx.sql);
   const { tx, rollBack } = await holdTransaction(ctx.sql);
   const names = paramNames ?? (isRecord(params) ? Object.keys(params) : []);
   const query = { sql, names, bindings: byValue(params) };
   const rows = await openRows({ tx, close: rollBack }, query, dueOf(ctx).timezone);
-  return ctx.delivery ? rows : toObjects(rows);
+  if (!ctx.delivery) return toObjects(rows);
+  return onPglite ? readWhole(rows) : rows;
 }

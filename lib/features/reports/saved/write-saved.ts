@@ -34,3 +34,8 @@ export async function addVersion(
     from report`;
   if (stored && stored.name !== name) await moveUsers(tx, stored.name, name);
 }
+
+/** For SQL that is known to be sound: it has no trial. */
+export function addSavedReport(sql: Queryable, content: Content, actor: string): Promise<void> {
+  return asWriter(sql, (tx) => addVersion(tx, undefined, content, { actor }));
+}

@@ -36,7 +36,7 @@ export function matchingSubscriptions(
   sql: Queryable,
   filter: SubscriptionFilter & UrlSight,
 ): SQL | undefined {
-  const { q, name, task, type, calendar, schedule, paused, analyst, unowned, ids } = filter;
+  const { q, name, task, report, type, calendar, schedule, paused, analyst, unowned, ids } = filter;
   const target = raw.raw(searchedTarget("target", filter));
   return and(
     subscriptionsInScope(sql),
@@ -45,6 +45,7 @@ export function matchingSubscriptions(
       : undefined,
     name ? eq(s.name, name) : undefined,
     task ? eq(s.task, task) : undefined,
+    report ? raw`${report}::text in (${s.task}, ${s.forEach} ->> 'task')` : undefined,
     type && raw`coalesce(${s.destination} ->> 'type', 'none') = ${type}`,
     calendar ? eq(s.calendar, calendar) : undefined,
     schedule ? eq(s.schedule, schedule) : undefined,

@@ -23,6 +23,8 @@ export const subscriptionFilterSchema = strictObject({
   q: searchParam.optional(),
   name: nameSchema.optional(),
   task: nameSchema.optional(),
+  /** Their task, or that of their `forEach`. */
+  report: nameSchema.optional(),
   /** `none` finds the config's schedules. */
   type: oneOf([...DESTINATION_TYPES, "none"]).optional(),
   calendar: nameSchema.optional(),
