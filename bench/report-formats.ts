@@ -1,6 +1,7 @@
 // Memory while a SQL report is written in each of FORMATS: at the size limit, and at a tenth of its rows. Each is the only
 // report of a new node. Sizes are from Linux's /proc.
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { runNow, upsertSubscription } from "../lib/features/subscriptions";
 import { LIMITS } from "../lib/model/limits";
 import { FORMATS, type Format } from "../lib/model/rows";
@@ -18,11 +19,13 @@ const SHARE_OF_LIMIT = 0.95;
 const SQL = `
   select n as id, md5(n::text) as reference, 'Zoë ' || n % 977 as customer, (n::bigint * 7919 % 1000000 / 100.0)::numeric(12, 2) as total,
     date '2030-01-01' + n % 365 as day, timestamptz '2030-01-01Z' + n * interval '61 s' as paid_at, n % 3 = 0 as late
-  from (select generate_series(1, cast(:count as integer)) as n) series`;
+  from (select generate_series(1, :count::integer) as n) series`;
 
-const engine = await createEngine(`export default {
+const engine =
+  await createEngine(`import * as z from ${JSON.stringify(fileURLToPath(import.meta.resolve("zod")))};
+export default {
   pools: { default: { workers: 1, burst: 0 } },
-  reports: [{ name: "sales", sql: ${JSON.stringify(SQL)} }],
+  reports: [{ name: "sales", params: z.object({ count: z.number() }), sql: ${JSON.stringify(SQL)} }],
   deliveries: { file: { root: "out" } },
 };`);
 
