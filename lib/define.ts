@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { ConfigInput } from "./features/config";
-import type { Task } from "./model/jobs/task";
+import type { AnyTask, HttpTask, Task } from "./model/jobs/task";
 
 /** Adds types and nothing else. The payload's type comes from the schema, or else from the handler's parameter. */
 export function defineTask<const Name extends string, Input, Payload, Result>(
@@ -9,7 +9,10 @@ export function defineTask<const Name extends string, Input, Payload, Result>(
 export function defineTask<const Name extends string, Payload = unknown, Result = unknown>(
   task: Task<Payload, Result, Name>,
 ): Task<Payload, Result, Name>;
-export function defineTask(task: Task): Task {
+export function defineTask<const Name extends string, Input = unknown>(
+  task: HttpTask<Input, Name>,
+): HttpTask<Input, Name>;
+export function defineTask(task: AnyTask): AnyTask {
   return task;
 }
 

@@ -13,5 +13,5 @@ export type { Received, StepInfo, Steps, Stored } from "./model/jobs/steps";
 export type { JobState } from "./model/states";
 export type { SubscriptionInput as Subscription } from "./features/subscriptions/model/input";
 export type { WriteInput, Written } from "./features/sync-rules/model/write";
-export type { EnqueueOptions, JobContext, Task } from "./model/jobs/task";
+export type { EnqueueOptions, HttpTask, JobContext, Task } from "./model/jobs/task";
 export type { Callback, Continuation, Resumed } from "./model/jobs/task";

@@ -16,7 +16,13 @@ const bySchema = defineTask({
 });
 const byHandler = defineTask({ name: "by-handler", run: (payload: { id: number }, ctx) => ctx.enqueue(bySchema, { at: "x" }) });
 const bare = defineTask({ name: "bare", run() {} });
-const config = defineConfig({ tasks: [bySchema, byHandler, bare], pools: { default: { workers: 2 } }, lease: "10s" });
+const http = { url: { env: "URL" }, secret: { env: "SECRET" } };
+const remote = defineTask({ name: "remote", http, payload: z.object({ id: z.number() }) });
+const untyped = defineTask({ name: "untyped", http });
+// @ts-expect-error
+defineTask({ name: "both", http, run() {} });
+defineConfig({ tasks: [{ name: "plain", http }, { name: "inline", run: (_, ctx) => ctx.job.id }] });
+const config = defineConfig({ tasks: [bySchema, byHandler, bare, remote, untyped], pools: { default: { workers: 2 } }, lease: "10s" });
 
 const box = createClient();
 await box.enqueue(bySchema, { at: "2030-01-01" });
@@ -35,6 +41,10 @@ await box.enqueue(byHandler);
 const typed = createClient<typeof config>();
 await typed.enqueue("by-handler", { id: 1 });
 await typed.enqueue("bare");
+await typed.enqueue("remote", { id: 1 });
+await typed.enqueue("untyped", { any: "thing" });
+// @ts-expect-error
+await typed.enqueue("remote", { id: "1" });
 // @ts-expect-error
 await typed.enqueue("by-handler", { id: "1" });
 // @ts-expect-error

@@ -41,6 +41,9 @@ function withDefaults<Settings extends object>(
   return Object.fromEntries(names.map((name) => [name, { ...base, ...defaults[name], ...set(name) }]));
 }
 
+const variableOf = (value: string | { env: string }): string | undefined =>
+  typeof value === "string" ? undefined : value.env;
+
 export interface ConfigParser {
   /** Throws an error that names each wrong field. */
   parseConfig(input: unknown): Config;
@@ -96,9 +99,14 @@ export function configParser(fields: z.ZodType<ConfigFields>, features: readonly
 
     configData(config): ConfigData {
       const { tasks, setup: _setup, ...rest } = config;
-      const own = tasks.map(({ run: _run, payload, ...settings }) => {
+      const own = tasks.map(({ run: _run, payload, http, ...settings }) => {
         const payloadSchema = toPayloadSchema(payload);
-        return payloadSchema ? { ...settings, payloadSchema } : settings;
+        const variables = http && { url: variableOf(http.url), secret: variableOf(http.secret) };
+        return {
+          ...settings,
+          ...(payloadSchema && { payloadSchema }),
+          ...(variables && { httpEnv: variables }),
+        };
       });
       const featureSettings = parts.flatMap((part) => Object.keys(part.settings ?? {}));
       return { ...rest, tasks: [...own, ...builtIn(config)], featureSettings };

@@ -9,6 +9,7 @@ import { eventsConfig } from "./events/model/config";
 import { expectationsConfig } from "./expectations/model/config";
 import { findingsConfig } from "./findings/model/config";
 import { reportsConfig } from "./reports/model/config";
+import { httpTasksConfig } from "./http-tasks/model";
 import { rulesConfig } from "./rules/model/config";
 import { stepsConfig } from "./steps/model/config";
 import { subscriptionsConfig } from "./subscriptions/model/config";
@@ -21,6 +22,7 @@ export const configParts = [
   expectationsConfig,
   findingsConfig,
   reportsConfig,
+  httpTasksConfig,
   rulesConfig,
   stepsConfig,
   subscriptionsConfig,

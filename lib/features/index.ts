@@ -6,6 +6,7 @@ import { expectations } from "./expectations";
 import { fanOut } from "./fan-out";
 import { findings } from "./findings";
 import { hold } from "./hold";
+import { httpTasks } from "./http-tasks";
 import { jobs } from "./jobs";
 import { lookBack } from "./look-back";
 import { metrics } from "./metrics";
@@ -29,6 +30,7 @@ export const features = [
   jobs,
   fanOut,
   steps,
+  httpTasks,
   nodes,
   queues,
   trends,

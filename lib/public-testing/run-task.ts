@@ -1,7 +1,9 @@
+import { randomUUID } from "node:crypto";
+import { runForTest } from "../features/http-tasks";
 import type { FakeStep } from "../features/steps/model/fake-step";
 import { DEFAULT_RETRIES } from "../model/config/settings";
 import { checkPayload } from "../model/jobs/check-payload";
-import type { Continuation, Task, TurnRequest } from "../model/jobs/task";
+import type { Continuation, HttpTask, Task, TurnRequest } from "../model/jobs/task";
 import { isContinuation, unreturnedTurn } from "../model/jobs/turn";
 import { toJsonText } from "../model/text/json-text";
 import type { FakeOptions, Recorded } from "./fake-types";
@@ -25,10 +27,10 @@ export interface RunOptions extends FakeOptions {
 
 /**
  * Runs a handler once, in this process, with a fake `ctx`. It rejects with whatever the handler throws, after the undos of
- * its steps have run.
+ * its steps have run. For a task with `http` it makes the real request.
  */
 export async function runTask<Payload, Result, Input>(
-  task: Task<Payload, Result, string, Input>,
+  task: Task<Payload, Result, string, Input> | HttpTask<Input>,
   input?: NoInfer<Input>,
   options: RunOptions = {},
 ): Promise<TaskRun<Awaited<Result>>> {
@@ -39,7 +41,13 @@ export async function runTask<Payload, Result, Input>(
   );
   const sent = throughJson(input === undefined ? {} : input, "payload");
   const payload = task.payload ? await checkPayload(task.payload, sent) : sent;
-  const outcome = await (async () => task.run(payload as Payload, ctx))().then(
+  // Unless a test names the job, a service must not take one call for a repeat of another.
+  const origin = options.job?.id ?? randomUUID();
+  const run = async (): Promise<unknown> =>
+    task.http
+      ? runForTest(task.http, ctx, { payload: JSON.stringify(sent), origin })
+      : task.run(payload as Payload, ctx);
+  const outcome = await run().then(
     (value) => ({ value }),
     (thrown: unknown) => ({ thrown }),
   );

@@ -2,7 +2,14 @@ import http from "node:http";
 import { withoutUrlParts } from "../../model/masking/mask-url";
 import { deliveryError, REDIRECT } from "../delivery-error";
 import type { Body } from "../model/declaration";
-import { excerptOf, exchange, retryAfterMs, type Answer, type ExchangeSettings } from "./exchange";
+import {
+  excerptOf,
+  exchange,
+  retryAfterMs,
+  type Answer,
+  type ExchangeSettings,
+  type Request,
+} from "./exchange";
 import { webhookHeaders } from "./webhook-signature";
 
 export interface Webhook {
@@ -27,7 +34,8 @@ function redirection(answer: string, location: string | undefined, from: string)
   );
 }
 
-async function refusal({ status, reply }: Answer, url: string): Promise<Error> {
+/** The error for an answer that is no 2xx. */
+export async function refusal({ status, reply }: Answer, url: string): Promise<Error> {
   const answer = `The receiver answered ${status} ${http.STATUS_CODES[status] ?? ""}`.trim();
   if (!reply || (status >= 300 && status < 400)) return redirection(answer, reply?.headers.location, url);
   if (status === 407) return deliveryError("The proxy answered 407: it wants a login", { cause: "proxy" });
@@ -39,28 +47,26 @@ async function refusal({ status, reply }: Answer, url: string): Promise<Error> {
   });
 }
 
+/** With the headers of Standard Webhooks. */
+export function signedRequest<Result>(webhook: Webhook, read: Request<Result>["read"]): Request<Result> {
+  const { url, id, secret, body, method = "POST" } = webhook;
+  const headers: Request<Result>["headers"] = async (pieces) => ({
+    ...webhook.headers,
+    ...(await webhookHeaders(id, pieces, secret)),
+    "content-type": webhook.contentType,
+  });
+  return { url, method, body, headers, read };
+}
+
 /** Resolves once the receiver has answered 2xx, whatever becomes of the rest of its reply. Anything else is a delivery error. */
 export async function sendWebhook(
   webhook: Webhook,
   settings: ExchangeSettings,
   signal?: AbortSignal,
 ): Promise<void> {
-  const { url, id, secret, body, method = "POST" } = webhook;
-  const fault = await exchange(
-    {
-      url,
-      method,
-      body,
-      headers: async (pieces) => ({
-        ...webhook.headers,
-        ...(await webhookHeaders(id, pieces, secret)),
-        "content-type": webhook.contentType,
-      }),
-      read: async (answer) =>
-        answer.status >= 200 && answer.status < 300 ? undefined : refusal(answer, url),
-    },
-    settings,
-    signal,
+  const request = signedRequest(webhook, async (answer) =>
+    answer.status >= 200 && answer.status < 300 ? undefined : refusal(answer, webhook.url),
   );
+  const fault = await exchange(request, settings, signal);
   if (fault) throw fault;
 }

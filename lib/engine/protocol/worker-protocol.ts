@@ -209,6 +209,7 @@ export interface RawStack {
   frames: RawFrame[];
   steps?: { name: string; frames: RawFrame[] }[];
   note?: string;
+  host?: Stack["host"];
   /** The handler has taken `ctx.signal`, so an abort may end its wait. */
   abortable?: boolean;
   /** What is spinning is the code of another running job, which has this `seq`. */

@@ -7,7 +7,7 @@ import { abandonable, isThenable, type Abandonable } from "../../runtime/abandon
 import type { JobOrder } from "../protocol/worker-protocol";
 import { applicationName } from "../store";
 import type { Connections } from "./connections";
-import { Context } from "./context";
+import { Context, type RunningAttempt } from "./context";
 import { Notes } from "./notes";
 import type { Origin } from "./origin";
 import { JobSql, type JobSqlOptions } from "./sql/job-sql";
@@ -35,6 +35,8 @@ export class Attempt implements TurnControl {
   aborted = false;
   conclude: TurnControl["conclude"];
   transactionInForce: TurnControl["transactionInForce"];
+  remote: RunningAttempt["remote"];
+  exactResult: RunningAttempt["exactResult"];
   /** Those that are running, by the number that their stacks bear. */
   steps: Map<number, { name: string; code: unknown }> | undefined;
 

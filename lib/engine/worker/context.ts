@@ -8,9 +8,14 @@ import { enqueueTask } from "./enqueue-on-demand";
 import type { TurnControl } from "./turn-control";
 import type { WorkerPart } from "./worker-part";
 
-interface RunningAttempt extends TurnControl, Pick<JobContext, "signal" | "sql" | "sleep" | "progress"> {
+export interface RunningAttempt
+  extends TurnControl, Pick<JobContext, "signal" | "sql" | "sleep" | "progress"> {
   follow(returned: unknown): unknown;
   order: JobOrder;
+  /** Set while the job waits for another host in place of a handler. A stack then names that, and no line. */
+  remote: { host: string; note: string } | undefined;
+  /** If the job ends with `value`, this JSON is stored for it, with every digit of its numbers. */
+  exactResult: { value: unknown; text: string } | undefined;
   log(level: LogLevel, values: unknown[]): void;
 }
 

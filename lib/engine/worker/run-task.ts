@@ -48,8 +48,10 @@ async function callHandler(handler: Handler, order: JobOrder, ctx: JobContext): 
   throw refusal("InvalidTurnError", unreturnedTurn(asked));
 }
 
-function toEnding(value: unknown): Ending {
+function toEnding(value: unknown, ctx: JobContext): Ending {
   if (value === undefined) return {};
+  const { exactResult } = Context.attemptOf(ctx);
+  if (exactResult?.value === value) return { result: exactResult.text };
   try {
     return { result: toJsonText(value, "result", false) };
   } catch (error) {
@@ -80,7 +82,7 @@ export async function runTask(
 ): Promise<Ending> {
   try {
     const value = await around(order, ctx, () => callHandler(handler, order, ctx), handler);
-    if (!isContinuation(value)) return toEnding(value);
+    if (!isContinuation(value)) return toEnding(value, ctx);
     const turn = await endTurn(value.request, order, ctx).catch((error: unknown) => {
       throw isSignalboxError(error) ? refusal("InvalidTurnError", error) : error;
     });

@@ -53,7 +53,9 @@ export function runWorker(
 
     for (const { context } of features) Context.addMembers(context);
     connections = new Connections(setup);
-    const handlers = new Map<string, Handler>(config.tasks?.map((task) => [task.name, task]));
+    const handlers = new Map<string, Handler>(
+      config.tasks?.flatMap((task) => (task.run ? [[task.name, task]] : [])),
+    );
     let endTurn: Promise<EndTurn> | undefined;
     const loadEndTurn = (): Promise<EndTurn> =>
       (endTurn ??= import("./end-turn").then(({ createEndTurn }) =>

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { Config } from "../../model/config/config";
-import type { AnyTask, JobContext, TurnRequest } from "../../model/jobs/task";
+import type { AnyTask, JobContext, Task, TurnRequest } from "../../model/jobs/task";
 import type { Turn } from "../../model/jobs/turn";
 import type { JobOrder, WorkerSetup } from "../protocol/worker-protocol";
 import type { Connections } from "./connections";
@@ -12,7 +12,7 @@ declare module "../../runtime/feature" {
   }
 }
 
-export type Handler = Pick<AnyTask, "payload" | "report" | "run" | "timeout">;
+export type Handler = Pick<Task, "payload" | "report" | "run" | "timeout">;
 
 /** What a worker needs of the user's config at its start. The node has checked it, so it is taken as written. */
 export interface WrittenConfig {

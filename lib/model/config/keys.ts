@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import * as z from "zod";
 import { isBuiltInTask } from "../jobs/built-in";
-import type { AnyTask } from "../jobs/task";
+import type { HttpOptions, Task } from "../jobs/task";
 import { nameSchema, strictObject } from "../validate";
 import {
   engineSettingsShape,
@@ -10,6 +10,10 @@ import {
   queueSettingsSchema,
   taskSettingsShape,
 } from "./settings";
+
+const onlyAsJob: Task["run"] = () => {
+  throw new Error("A task with `http` has no handler to call, and runs only as a job of its own");
+};
 
 const taskSchema = strictObject({
   ...taskSettingsShape,
@@ -20,11 +24,22 @@ const taskSchema = strictObject({
       "expected a Standard Schema, such as one from zod or valibot",
     )
     .optional(),
-  run: z.custom<AnyTask["run"]>((value) => typeof value === "function", "expected a function"),
-}).refine(({ rateLimit, concurrencyKey }) => !rateLimit?.perKey || concurrencyKey !== undefined, {
-  path: ["rateLimit", "perKey"],
-  error: NEEDS_CONCURRENCY_KEY,
-});
+  run: z.custom<Task["run"]>((value) => typeof value === "function", "expected a function").optional(),
+  // Its feature checks what it holds.
+  http: z
+    .custom<HttpOptions>((value) => typeof value === "object" && value !== null, "expected { url, secret }")
+    .optional(),
+})
+  .refine(({ run, http }) => run ?? http, { path: ["run"], error: "expected a function" })
+  .refine(({ run, http }) => !(run && http), {
+    path: ["http"],
+    error: "cannot go with run. A task has one or the other",
+  })
+  .refine(({ rateLimit, concurrencyKey }) => !rateLimit?.perKey || concurrencyKey !== undefined, {
+    path: ["rateLimit", "perKey"],
+    error: NEEDS_CONCURRENCY_KEY,
+  })
+  .transform(({ run = onlyAsJob, ...task }) => ({ ...task, run, ...(task.http && { io: task.io ?? true }) }));
 
 /** The keys of a config that are no feature's. */
 export const engineKeys = {

@@ -74,6 +74,8 @@ export type TaskSettings = z.output<z.ZodObject<typeof taskSettingsShape>> & {
   /** One of the config's `reports`, which alone have a description. */
   isSql?: boolean;
   description?: string;
+  /** Of a task with `http`: the names of its variables. Its URL and secret are never published. */
+  httpEnv?: { url?: string; secret?: string };
 };
 
 const PREFETCH_HINT = 'expected "auto", "none" or a whole number from 0 to 10000';

@@ -65,6 +65,8 @@ export const stackSchema = z.object({
   ...placeShape,
   /** Where each running step is, for the first 20. While one spins, only that one is listed. */
   steps: z.array(z.object({ name: z.string(), ...placeShape })).optional(),
+  /** Of a task with `http`: the host whose reply it waits for. It has no frames. */
+  host: z.string().optional(),
   /** Why frames are missing, when they are. */
   note: z.string().optional(),
   takenAt: timeSchema,

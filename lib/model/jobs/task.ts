@@ -126,7 +126,7 @@ export interface JobContext {
 }
 
 /** `Input` is what `enqueue` takes, and `Payload` what the schema makes of it for `run`. */
-export interface Task<Payload = unknown, Result = unknown, Name extends string = string, Input = Payload> {
+interface TaskOptions<Payload, Name extends string, Input> {
   name: Name;
   queue?: string;
   priority?: number;
@@ -153,8 +153,35 @@ export interface Task<Payload = unknown, Result = unknown, Name extends string =
   /** Runs in the `lightweight` pool while that has workers. */
   lightweight?: boolean;
   payload?: StandardSchemaV1<Input, Payload>;
+}
+
+export interface Task<
+  Payload = unknown,
+  Result = unknown,
+  Name extends string = string,
+  Input = Payload,
+> extends TaskOptions<Payload, Name, Input> {
   run(payload: Payload, ctx: JobContext): Result | Promise<Result>;
+  http?: undefined;
+}
+
+export interface HttpOptions {
+  url: string | { env: string };
+  /** A Standard Webhooks secret, `whsec_…`. */
+  secret: string | { env: string };
+  /** How long a job waits for its callback after a 202: a day by default. */
+  callbackTimeout?: Duration;
+}
+
+/** A task whose job is a signed POST of its payload, to a service in any language. */
+export interface HttpTask<Input = unknown, Name extends string = string> extends TaskOptions<
+  unknown,
+  Name,
+  Input
+> {
+  http: HttpOptions;
+  run?: undefined;
 }
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a task both takes and gives its payload type
-export type AnyTask<Input = any> = Task<any, unknown, string, Input>;
+export type AnyTask<Input = any> = Task<any, unknown, string, Input> | HttpTask<Input>;

@@ -22,9 +22,9 @@ export class StackMapper {
 
   constructor(private readonly loaded: LoadedConfig) {}
 
-  toStack({ mode, frames, steps, note }: RawStack, takenAt: string): Stack {
+  toStack({ mode, frames, steps, host, note }: RawStack, takenAt: string): Stack {
     const ofSteps = steps?.map((step) => ({ name: step.name, ...this.placeOf(step.frames) }));
-    return { mode, ...this.placeOf(frames), steps: ofSteps, note, takenAt };
+    return { mode, ...this.placeOf(frames), steps: ofSteps, host, note, takenAt };
   }
 
   private placeOf(raw: readonly RawFrame[]): Pick<Stack, "frames" | "source"> {

@@ -149,6 +149,8 @@ export class Stopper {
     const { seq } = assignment;
     const stack = verdict.outcome === "interrupted" ? null : await this.lastStack(seq);
     verdict.stack ??= stack ? this.host.toStack(stack) : undefined;
+    if (stack?.host && verdict.outcome === "timeout")
+      verdict.error = { ...verdict.error, message: `${verdict.error.message}. ${stack.note}` };
     if (!this.has(assignment)) return;
     if (stack?.late) this.blameSpin(stack.late);
     const sparesOthers = verdict.outcome === "timeout" && this.isCrowded;

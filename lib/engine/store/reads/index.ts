@@ -12,6 +12,7 @@ export { countArrivals } from "../waiting/arrivals";
 export { readHeads, type Head } from "../waiting/backlog-heads";
 export {
   createCallback,
+  createCallbacks,
   findAwaitable,
   pruneCallbacks,
   publishConsoleAddress,

@@ -31,19 +31,34 @@ export async function publishConsoleAddress(sql: Queryable, url: string): Promis
     insert into signalbox.console_address (url) values (${url}) on conflict (single) do update set url = excluded.url`;
 }
 
-/** Stored before the token is handed out, so that no arrival can be too early. */
-export async function createCallback(sql: Queryable, jobId: string, position: number): Promise<Callback> {
-  const token = randomBytes(32).toString("base64url");
-  await unbatchJobs(sql, { id: jobId });
+/** Each is stored before its token is handed out, so that no arrival can be too early. They come in the order of `jobIds`. */
+export async function createCallbacks(
+  sql: Queryable,
+  jobIds: readonly string[],
+  position: number,
+): Promise<Callback[]> {
+  const tokens = jobIds.map(() => randomBytes(32).toString("base64url"));
+  await unbatchJobs(sql, { id: jobIds });
   const [{ base }] = await sql<[{ base: string | null }]>`
-    insert into signalbox.callback (job_id, token_hash, state, position, payload_hash)
-    values (${jobId}::bigint, ${hashOf(token)}::bytea, 'open', ${position}::integer,
-      (select ${payloadHash(sql)} from signalbox.live_job where id = ${jobId}::bigint))
-    returning coalesce(
+    with stored as (
+      insert into signalbox.callback (job_id, token_hash, state, position, payload_hash)
+      select c.job_id, decode(c.hash, 'hex'), 'open', ${position}::integer,
+        (select ${payloadHash(sql)} from signalbox.live_job where id = c.job_id)
+      from unnest(${jobIds}::bigint[], ${tokens.map((token) => hashOf(token).toString("hex"))}::text[]) as c (job_id, hash))
+    select coalesce(
       (select settings ->> 'publicUrl' from signalbox.catalogue where kind = 'engine'),
       (select url from signalbox.console_address)) as base`;
   const basePath = (base ?? DEFAULT_URL).replace(/\/+$/, "");
-  return { token, url: apiUrl("/callbacks/:token", { params: { token }, basePath }) };
+  return tokens.map((token) => ({
+    token,
+    url: apiUrl("/callbacks/:token", { params: { token }, basePath }),
+  }));
+}
+
+export async function createCallback(sql: Queryable, jobId: string, position: number): Promise<Callback> {
+  const [callback] = await createCallbacks(sql, [jobId], position);
+  if (!callback) throw new Error(`No callback was made for job ${jobId}`);
+  return callback;
 }
 
 /** The id of a callback that this job can still wait for. */

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
-import type { WorkerSetup } from "../../protocol/worker-protocol";
+import type { RawStack, WorkerSetup } from "../../protocol/worker-protocol";
 import { eventRing } from "../event-pipe";
 import { lateFaultMessage } from "../faults";
 import { currentOrigin } from "../origin";
@@ -59,6 +59,13 @@ export async function startWatchdog(setup: WorkerSetup, gate: StartGate): Promis
         lastQuery: attempt?.querySite ? framesOf(attempt.querySite) : [],
       } satisfies FirstAnswer);
       if (!attempt) return port.postMessage(null);
+      if (attempt.remote)
+        return port.postMessage({
+          mode: "awaiting",
+          frames: [],
+          ...attempt.remote,
+          abortable: true,
+        } satisfies RawStack);
       const { awaitingStack } = await import("./awaiting-stack");
       const { run } = runner.handlerOf(attempt.order.task);
       const stack = await awaitingStack(attempt, runner.attempts, run, { bundleUrl, sparing });

@@ -9,7 +9,7 @@ import { reportOf, type Skipped } from "../reports/report-of";
 import { storeReport, toCarried } from "../reports/store-report";
 import { obstacleFor, stopFor } from "./check-delivery";
 import { expectPeak, readToRender } from "./read-to-render";
-import { withSql } from "./shared-statement";
+import { withSql } from "../../../engine/worker/sql/shared-statement";
 
 export function subscriptionDeleted(): Error {
   return deliveryError("Its subscription was deleted before it could be sent", {

@@ -20,7 +20,7 @@ import { readToSend, type ToSend } from "./read-to-send";
 import { recordArrivals, recordSend, type Arrival, type Sent } from "./record-send";
 import { subscriptionDeleted } from "./render-delivery";
 import { faultToThrow, noteCrashes, retryForMs } from "./retry-window";
-import { SharedStatement, withSql } from "./shared-statement";
+import { SharedStatement, withSql } from "../../../engine/worker/sql/shared-statement";
 
 /** The second step of a delivery's job: sends the stored report to the subscription's present destination. */
 export class DeliverySender {

@@ -5,7 +5,7 @@ import { quoteName } from "../../../../db/sql-text";
 import { enqueueTask } from "../../../engine/store";
 import { messageOf } from "../../../model/errors";
 import { checkPayload } from "../../../model/jobs/check-payload";
-import type { AnyTask, JobContext } from "../../../model/jobs/task";
+import type { JobContext, Task } from "../../../model/jobs/task";
 import { WriteError } from "../../../model/sync";
 import type { RuleDefinition } from "../../rules/model/config";
 import { toJsonValues } from "../json-values";
@@ -14,7 +14,7 @@ import { explainRefusal, type NewAndOld, type RowWrite } from "./row-write";
 import { fixSettings, type SessionSettings } from "./session-settings";
 import type { Table } from "./table";
 
-export type SyncRule = RuleDefinition & { handler: Pick<AnyTask, "payload" | "run"> };
+export type SyncRule = RuleDefinition & { handler: Pick<Task, "payload" | "run"> };
 
 /** One write, inside its transaction. */
 export interface WriteScope {

@@ -31,6 +31,7 @@ export function locationPhrase(stuck: StuckGroup | undefined): string {
     ? `${inSteps(...stacks.steps)} at ${stacks.code.frame.file}:${stacks.code.frame.line}`
     : "";
   if (holder) return `, waiting${at} for a lock held by ${holderName(holder)}`;
+  if (stacks?.host) return `, awaiting a reply from ${stacks.host}`;
   if (!stacks?.code) return stacks?.mode === "blocked" ? ", blocked in a native call" : "";
   const { there, sampled, mode } = stacks;
   const ofSample = there === sampled ? "all those sampled " : `${there} of ${sampled} sampled `;
@@ -48,6 +49,7 @@ function stuckFacts({ usual, limitMs, stacks, holder }: StuckGroup): Fact[] {
   const activity = holder ? "locked" : (stacks?.mode ?? "unknown");
   return [
     ...(activity === "unknown" ? [] : [{ label: "Doing", value: ACTIVITY[activity] }]),
+    ...(stacks?.host ? [{ label: "Host", value: stacks.host }] : []),
     ...stepFacts(...(stacks?.steps ?? [])),
     { label: "Usual duration", value: usual ? formatUsual(usual) : "unknown: none has completed" },
     { label: "Stuck after", value: limitMs, format: "duration" },
@@ -58,7 +60,9 @@ function stuckFacts({ usual, limitMs, stacks, holder }: StuckGroup): Fact[] {
 export function harmOfJobs(jobs: Some<RunningJob>, stuck: StuckGroup | undefined, waiting: number): Harm {
   const { holder, stacks, behind = [] } = stuck ?? {};
   const { file, function: name } = stacks?.code?.frame ?? {};
-  const diagnosis = holder ? `lock:${holder.pid}` : file && `${stacks?.mode}:${file}:${name}`;
+  const diagnosis = holder
+    ? `lock:${holder.pid}`
+    : (stacks?.host ?? (file && `${stacks?.mode}:${file}:${name}`));
   return { extent: [jobs.length + behind.length, waiting, jobs[0].ranMs], diagnosis };
 }
 

@@ -21,6 +21,7 @@ interface Asked {
   mode?: Stack["mode"];
   code?: BlamedCode;
   step?: string;
+  host?: string;
 }
 
 type Memory = Record<string, { asked: Asked[]; askedAt: number[] }>;
@@ -34,6 +35,8 @@ export interface StackSample {
   code: BlamedCode | undefined;
   /** The steps that run at that line, without the user's data. */
   steps: string[];
+  /** The host that they wait for, if their task has `http`. */
+  host: string | undefined;
   sampled: number;
   /** How many of the sample are at that line, or spin in its function. */
   there: number;
@@ -56,7 +59,8 @@ async function collect({ sql }: Pass, samples: Memory[string][]): Promise<void> 
     const entry = asked.find(({ requestId }) => requestId === id);
     const code = stack ? codeInStack(jobId, stack) : undefined;
     const step = stack ? await stepInStack(sql, jobId, stack) : undefined;
-    if (entry) Object.assign(entry, { requestId: undefined, mode: stack?.mode, code, step });
+    if (entry)
+      Object.assign(entry, { requestId: undefined, mode: stack?.mode, code, step, host: stack?.host });
   }
 }
 
@@ -83,6 +87,7 @@ function summariseStacks(asked: readonly Asked[]): StackSample {
     mode: asked.find((each) => code && each.code === code)?.mode ?? modes[0] ?? "unknown",
     code,
     steps: [...new Set(steps)].sort(),
+    host: asked.find(({ host }) => host)?.host,
     sampled: modes.length,
     there: place.length,
   };

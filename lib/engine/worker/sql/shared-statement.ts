@@ -1,7 +1,7 @@
 import type { Sql } from "../../../../db/connection";
-import { runAs } from "../../../engine/worker/origin";
-import { JobSql } from "../../../engine/worker/sql/job-sql";
-import type { WorkerContext } from "../../../engine/worker/worker-part";
+import { runAs } from "../origin";
+import { JobSql } from "./job-sql";
+import type { WorkerContext } from "../worker-part";
 import { Batcher } from "../../../runtime/batcher";
 
 interface Call<Item, Result> {
@@ -15,7 +15,7 @@ export async function withSql<T>(
   { connections, setup }: WorkerContext,
   work: (sql: Sql) => Promise<T>,
 ): Promise<T> {
-  const client = new JobSql(connections.forJobs(setup.backend), "of a delivery");
+  const client = new JobSql(connections.forJobs(setup.backend), "of the worker");
   try {
     return await work(client.sql);
   } finally {
@@ -24,8 +24,8 @@ export async function withSql<T>(
 }
 
 /**
- * A statement that the sends of a worker share. Calls that come while it runs go into its next run, so it takes one
- * connection however many sends there are. `run` returns a result for each item, in their order.
+ * A statement that the jobs of a worker share. Calls that come while it runs go into its next run, so it takes one
+ * connection however many jobs there are. `run` returns a result for each item, in their order.
  */
 export class SharedStatement<Item, Result> {
   private readonly batcher: Batcher<Call<Item, Result>>;
