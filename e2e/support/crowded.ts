@@ -72,6 +72,14 @@ export async function crowd(signalbox: Deployment, hookUrl: string): Promise<Rec
   });
   const subscribe = (name: string, destination: object): Promise<{ id: string }> =>
     api.post("/subscriptions", { name, cron: "5,35 8-17 1-7 1,7 *", task: NAMES.echo, destination });
+  const calendar = long("holidays");
+  await api.post("/calendars", { name: calendar, holidays: [{ date: "2099-12-25", name: long("closure") }] });
+  await api.post("/shared-schedules", {
+    name: long("month_end"),
+    cron: "0 9 L * *",
+    calendar,
+    onHoliday: "before",
+  });
   const filed = await subscribe(NAMES.subscription, { type: "file", path: `${long("reports")}/` });
   const hooked = await subscribe(long("sales"), { type: "webhook", url: hookUrl });
   const delivery = await api.post(`/subscriptions/${filed.id}/run-now`);
@@ -120,6 +128,8 @@ export async function crowd(signalbox: Deployment, hookUrl: string): Promise<Rec
     "/look-back": ["Ranking", "Tasks"],
     "/rules": ["Rules"],
     "/reports": ["Reports"],
+    "/reports?tab=calendars": ["Calendars"],
+    "/reports?tab=schedules": ["Shared schedules"],
     "/subscriptions": ["Subscriptions"],
     "/deliveries": ["Causes", "Deliveries"],
     "/deliveries?state=all": ["Causes", "Deliveries"],

@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { wallClock } from "../../model/text/wall-clock";
 import { addAnalystToken } from "../../test-support/analysts";
 import { runCli } from "../../test-support/cli";
 import { createEngine } from "../../test-support/engine";
@@ -7,6 +8,7 @@ import { startLocalConsole } from "../../test-support/local-console";
 import { until } from "../../test-support/until";
 import { parseConfig } from "../parse-config";
 import { upsertSubscription } from "../subscriptions";
+import { unsavedSettings } from "../subscriptions/api/unsaved-settings";
 import { runningOut } from "./detectors/running-out";
 import { calendarInputSchema } from "./model/calendar";
 import { publishCalendars } from "./publish-calendars";
@@ -156,6 +158,28 @@ test("an edit of a calendar is previewed, moves what uses it, and is refused if 
     /409 holidays: was changed/,
   );
   expect(await refusal("DELETE", "/calendars/office")).toMatch(/409 .*3 subscriptions and 1 shared schedule/);
+});
+
+test("a run that is waiting out a holiday is not lost when the holiday is taken back", async () => {
+  // A zone in which the day is neither about to end nor just begun.
+  const timezone = ["UTC", "Etc/GMT+12"].find((zone) => /^(0[3-9]|1)/.test(wallClock(new Date(), zone).time));
+  const { date } = wallClock(new Date(), timezone);
+  const [, month, day] = date.split("-").map(Number);
+  await api.post("/calendars", { name: "shut today", weekend: [], holidays: [date] });
+  const timing = { cron: `0 0 ${day} ${month} *`, timezone, calendar: "shut today", onHoliday: "after" };
+  const made = await subscribe("waiting", { ...timing, startAt: null });
+  expect(Date.parse(made.nextDueAt) - Date.now()).toBeLessThan(86_400_000);
+
+  expect(await api.patch("/calendars/shut today", { holidays: [] })).toMatchObject({ touched: 0 });
+  await api.post(`/subscriptions/${made.id}/pause`);
+  expect((await api.post(`/subscriptions/${made.id}/resume`)).nextDueAt).toBe(made.nextDueAt);
+});
+
+test("settings that are tried before they are saved take the zone of their shared schedule", async () => {
+  await api.post("/shared-schedules", { name: "Tokyo", cron: "0 9 * * *", timezone: "Asia/Tokyo" });
+  expect(await unsavedSettings(sql, { task: "report", schedule: "Tokyo" })).toMatchObject({
+    timezone: "Asia/Tokyo",
+  });
 });
 
 test("a deploy reschedules a calendar's users, and one that leaves the config keeps its days", async () => {

@@ -14,6 +14,10 @@ import type { routes } from "./routes";
 type Context = CommandContext<typeof routes>;
 type Previewed = { dryRun?: boolean; yes?: boolean };
 
+function receiptLines({ message, nextDueAt }: ChangeReceipt): string[] {
+  return nextDueAt ? [message, `The first of their next runs is at ${nextDueAt}.`] : [message];
+}
+
 /** Says what a change would touch, asks, and then makes just that change. */
 async function change(
   { printReply }: Context,
@@ -21,8 +25,8 @@ async function change(
   send: (request: ChangeRequest) => Promise<ChangeReceipt>,
 ): Promise<void> {
   const preview = await send({ dryRun: true });
-  if (!flags.dryRun && preview.subscriptions > 0) await confirm(preview.message, flags);
-  printReply(flags.dryRun ? preview : await send({ plan: preview.plan }), ({ message }) => [message]);
+  if (!flags.dryRun && preview.subscriptions > 0) await confirm(receiptLines(preview).join("\n"), flags);
+  printReply(flags.dryRun ? preview : await send({ plan: preview.plan }), receiptLines);
 }
 
 function calendarLines({ name, weekend, source, subscriptions, holidays }: Calendar): string[] {

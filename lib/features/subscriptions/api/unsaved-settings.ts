@@ -3,6 +3,7 @@ import { SignalboxError } from "../../../model/errors";
 import { readRedactor } from "../../../server/redaction/read-redactor";
 import type { SubscriptionPatch } from "../model/input";
 import { refuseUnownable } from "../ownership/analyst-rules";
+import { readTimingCheck, refuseFaults } from "../saving/check-timing";
 import { applyPatch } from "../saving/save-subscription";
 import type { Settings } from "../saving/stored-subscription";
 import { realForEach, realParams, refuseUnknownTask } from "./edit-subscription";
@@ -20,5 +21,8 @@ export async function unsavedSettings(
   if (!settings.task) throw new SignalboxError("invalid", "task: is missing");
   await refuseUnownable(sql, settings);
   await refuseUnknownTask(sql, settings.task);
-  return settings;
+  // Relative dates count in the zone of its shared schedule.
+  const timed = (await readTimingCheck(sql, [settings]))({ stored: undefined, settings });
+  if (timed.faults.schedule) refuseFaults({ schedule: timed.faults.schedule });
+  return timed.settings;
 }

@@ -49,7 +49,7 @@ test(
       .map(({ body, headers }) => [headers["signalbox-delivery"], body.toString()]);
     const wanted = delivered.map(({ id, name, due_at: dueAt }) => [
       id,
-      JSON.stringify({ n: Number(name.slice(1)), id, dueAt }),
+      JSON.stringify({ n: Number(name.slice(1)), id, dueAt, scheduledFor: dueAt, timezone: "UTC" }),
     ]);
     expect(got.sort()).toEqual(wanted.sort());
   },
