@@ -1,6 +1,6 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../db/connection";
-import type { JsonSchema } from "../../model/config/payload-schema";
+import { NUMBERS_AS_TEXT, type JsonSchema } from "../../model/config/payload-schema";
 import type { TaskSettings } from "../../model/config/settings";
 import { didYouMean } from "../../model/text/suggest";
 import type { Report } from "./model/api";
@@ -43,7 +43,7 @@ export async function readReports(sql: Queryable): Promise<Report[]> {
 /** The JSON Schema of the params of any report or task, if it has one. */
 export async function readParamsSchema(sql: Queryable, name: string): Promise<JsonSchema | undefined> {
   const [saved] = await readSaved(sql, sql`where r.name = ${name}::text`);
-  if (saved) return saved.paramsSchema ?? undefined;
+  if (saved) return { ...saved.paramsSchema, [NUMBERS_AS_TEXT]: true };
   const [published] = await sql<{ schema: JsonSchema | null }[]>`
     select settings -> 'payloadSchema' as schema from signalbox.catalogue where kind = 'task' and name = ${name}::text`;
   return published?.schema ?? undefined;

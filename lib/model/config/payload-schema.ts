@@ -3,6 +3,9 @@ import * as z from "zod";
 
 export type JsonSchema = Record<string, unknown>;
 
+/** Set on the schema of a report that also takes a number as its digits, and so takes one of any length. */
+export const NUMBERS_AS_TEXT = "x-numbers-as-text";
+
 const TARGET = "draft-2020-12";
 const SUBSCHEMAS = [
   "items",

@@ -66,7 +66,8 @@ function shownValue(field: EditedField, value: unknown): string {
   if (field === "destination.secret") return "another";
   if (field === "spread" || field === "deadline") return formatDuration(value as number);
   if (value === null && field !== "params") return "nothing";
-  const text = field === "params" ? JSON.stringify(value) : `"${[value].flat().join(", ")}"`;
+  const text =
+    field === "params" || field === "forEach" ? JSON.stringify(value) : `"${[value].flat().join(", ")}"`;
   return cutShort(text, SHOWN_LENGTH);
 }
 
@@ -78,7 +79,10 @@ async function refuseStale(
   redactor: Redactor,
 ): Promise<void> {
   const stored = await getSubscription(tx, id);
-  const seen = { ...stored, params: JSON.parse(redactor.data(JSON.stringify(stored.params))) as unknown };
+  const redacted = (params: unknown): unknown =>
+    params === undefined ? undefined : JSON.parse(redactor.data(JSON.stringify(params)));
+  const forEach = stored.forEach && { ...stored.forEach, params: redacted(stored.forEach.params) };
+  const seen = { ...stored, params: redacted(stored.params), forEach };
   // Under another type, the other fields of the destination are no news of their own.
   const type = edit.expected?.["destination.type"];
   const retyped =

@@ -450,7 +450,10 @@ test("saving lets rows give the required params, and refuses what could not run"
 
   const shown = await edit(subscription, { forEach: { task: "customers", params: { iban: "DE12" } } });
   expect(shown.forEach.params).toEqual({ iban: "[redacted]" });
-  await edit(subscription, { forEach: { ...shown.forEach, sameReport: true } });
+  await edit(subscription, {
+    forEach: { ...shown.forEach, sameReport: true },
+    expected: { forEach: shown.forEach },
+  });
   const [{ stored }] =
     await sql`select for_each as stored from signalbox.subscription where id = ${subscription.id}`;
   expect(stored.params).toEqual({ iban: "DE12" });

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { declarationOf, destinationTarget, type Destination } from "../../../destinations/model";
 import { fillPath } from "../../../destinations/placeholders";
-import type { JsonSchema } from "../../../model/config/payload-schema";
+import { NUMBERS_AS_TEXT, type JsonSchema } from "../../../model/config/payload-schema";
 import { messageOf } from "../../../model/errors";
 import { groupBy } from "../../../model/group-by";
 import type { Cell } from "../../../model/rows";
@@ -89,11 +89,12 @@ function paramsJudge(
     // A report that takes no value for "all" would show this row everyone's data.
     if (!forEach.sameReport && telling.every(({ param }) => (params[param] ?? "") === ""))
       return `has no value for ${listed(telling.map(({ param }) => param))}`;
-    const long = fits.find((fit) => wouldRound(params[fit.param], fit));
-    if (long)
-      return `${long.param}: has more digits than a number can hold. Have ${task} take it as a string`;
+    const long = fits.filter((fit) => wouldRound(params[fit.param], fit)).map(({ param }) => param);
+    if (long.length > 0 && !schema?.[NUMBERS_AS_TEXT])
+      return `${listed(long)}: has more digits than a number can hold. Have ${task} take it as a string`;
+    const standIns = Object.fromEntries(long.map((param) => [param, 0]));
     try {
-      const text = toJsonText({ ...base, ...params }, "params", true);
+      const text = toJsonText({ ...base, ...params, ...standIns }, "params", true);
       return UNSTORABLE_JSON.test(text) ? UNSTORABLE_HINT : check(text);
     } catch (error) {
       return messageOf(error);
