@@ -8,7 +8,7 @@ const pages = [
   "CHANGELOG.md",
   "CONTRIBUTING.md",
   "examples/shop/README.md",
-  ...readdirSync("docs").map((name) => `docs/${name}`),
+  ...readdirSync("docs", { recursive: true }).map((name) => `docs/${name}`),
 ].filter((path) => path.endsWith(".md"));
 const read = (path: string) => readFileSync(path, "utf8");
 const anchorsOf = (path: string) =>

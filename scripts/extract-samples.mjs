@@ -33,7 +33,7 @@ writeFileSync(
   `export * from "${CONTEXT}"; export { default } from "${CONTEXT}";`,
 );
 writeFileSync(".samples/packages.d.ts", 'declare module "@opentelemetry/exporter-trace-otlp-http";');
-const pages = readdirSync("docs")
+const pages = readdirSync("docs", { recursive: true })
   .filter((name) => name.endsWith(".md"))
   .map((name) => `docs/${name}`);
 for (const page of ["README.md", ...pages]) {

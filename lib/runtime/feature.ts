@@ -1,6 +1,6 @@
 /**
  * What a feature can add. Whatever takes a kind of part names it here, by `declare module`: the server its routes, the
- * node its chores. So nothing has to import a feature to use it. docs/architecture.md lists the parts.
+ * node its chores. So nothing has to import a feature to use it. docs/internals/architecture.md lists the parts.
  */
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type -- filled in by those that take the parts
 export interface FeatureParts {}

@@ -1,4 +1,4 @@
-// `npm run chaos`: see docs/reliability.md.
+// `npm run chaos`: see docs/internals/reliability.md.
 import { Command, InvalidArgumentError, Option } from "commander";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -6,7 +6,7 @@ import { FOREGROUND } from "../../model/sync";
 import { counted } from "../../model/text/words";
 import { remarksOn, type Checks, type Remark } from "../toolkit/checks";
 
-// The ceilings of docs/architecture.md, "Connections".
+// The ceilings of docs/internals/architecture.md, "Connections".
 const PER_NODE = 8;
 const PER_CONSOLE = 7;
 
