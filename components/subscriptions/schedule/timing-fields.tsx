@@ -33,8 +33,8 @@ function DayOffFields({ timing: { calendar, onHoliday }, onChange }: TimingField
   const none = { value: "", label: onHoliday === "skip" ? "None" : "Weekends only" };
   const moves = [
     { value: "skip", label: calendar ? "Skip the run" : "Run anyway" },
-    { value: "before", label: "The working day before" },
-    { value: "after", label: "The working day after" },
+    { value: "before", label: "Working day before" },
+    { value: "after", label: "Working day after" },
   ];
   return (
     <>

@@ -145,7 +145,7 @@ test("an edit of a calendar is previewed, moves what uses it, and is refused if 
   await subscribe("mid-month", { cron: "0 9 12 * *", calendar: "office" });
   const edit = { holidays: [{ date: "2090-04-28", name: "Outing" }], expected: { holidays: [] } };
   const preview = await api.patch("/calendars/office", { ...edit, dryRun: true });
-  expect(preview.message).toBe("Applies to 3 subscriptions. The next run of 2 moves.");
+  expect(preview.message).toBe("Applies to 3 subscriptions. The next run moves for 2 of them.");
   expect(await nextOf(own)).toBe("2090-04-28T09:00");
 
   await api.patch("/calendars/office", { ...edit, plan: preview.plan });
@@ -190,7 +190,7 @@ test("a deploy reschedules a calendar's users, and one that leaves the config ke
   expect((await audited("moving in")).slice(1)).toMatchObject([
     {
       actor: "config",
-      detail: { message: expect.stringMatching(/taken over.*The next run of 1 has moved/) },
+      detail: { message: expect.stringMatching(/taken over.*The next run has moved for 1 of them/) },
     },
   ]);
   await sql`update signalbox.calendar set updated_at = '2020-01-01' where name = 'moving in'`;

@@ -20,7 +20,7 @@ export function tellRetimed(retimed: Retimed, tense: Tense): string {
   const will = tense === "will";
   return sentences(
     `${will ? "Applies" : "Applied"} to ${counted(subscriptions, "subscription")}`,
-    moved > 0 && `The next run of ${formatCount(moved)} ${will ? "moves" : "has moved"}`,
+    moved > 0 && `The next run ${will ? "moves" : "has moved"} for ${formatCount(moved)} of them`,
     stopped > 0 && `It ${will ? "leaves" : "has left"} ${formatCount(stopped)} with no run at all`,
     moved + stopped === 0 && `No next run ${will ? "moves" : "has moved"}`,
     tellPausedAlone(retimed),
