@@ -1,5 +1,6 @@
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { DELIVERY_STATES, type DeliveryState } from "@/lib/model/delivery-states";
+import { plural } from "@/lib/model/text/words";
 import clsx from "clsx";
 import { Check, Ellipsis, Minus, TriangleAlert, X, type LucideIcon } from "lucide-react";
 import NextLink from "next/link";
@@ -29,12 +30,12 @@ export function OutcomeStrip({ subscription: { id, recent } }: { subscription: S
       aria-label={`Recent deliveries: ${counts.join(", ")}`}
       className="inline-flex h-6 items-center gap-px align-middle"
     >
-      {recent.map(({ id, dueAt, state }) => {
+      {recent.map(({ id, dueAt, state, rows }) => {
         const [Mark, tone] = [MARKS[state], toneOf(state)];
         return (
           <span
             key={id}
-            title={`${sentenceCase(state)}, due ${formatTime(dueAt)}`}
+            title={`${sentenceCase(state)}, due ${formatTime(dueAt)}${rows ? `, for ${plural(rows, "row")}` : ""}`}
             className={clsx(
               "flex h-4.5 w-3 items-center justify-center rounded-xs",
               tone === "bad" ? "bg-bad text-surface" : [TONE_FILL[tone], TONE_TEXT[tone]],

@@ -1,28 +1,17 @@
 "use client";
 
-import type { TaskView } from "@/lib/features/queues/model/tasks";
 import { subscriptionInputSchema } from "@/lib/features/subscriptions/model/input";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { faultOf, readDuration } from "@/lib/model/text/typed-input";
+import { useSearchParams } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import * as z from "zod";
 import { api } from "../api/client";
 import { useExpectation } from "../api/use-edit";
 import { useLive } from "../api/use-live";
-import {
-  Checkbox,
-  ConfirmDialog,
-  Dialog,
-  Field,
-  Input,
-  Loaded,
-  Select,
-  Textarea,
-  useForm,
-  type Option,
-} from "../ui";
+import { Checkbox, ConfirmDialog, Dialog, Field, Input, Loaded, Select, useForm, type Option } from "../ui";
 import { DestinationFields } from "./destination-fields";
+import { ReportFields } from "./report-fields";
 import { ScheduleFields } from "./schedule-fields";
 import { readForm, toExpected, toForm } from "./subscription-form";
 
@@ -33,22 +22,6 @@ const CATCH_UPS: Option<CatchUp>[] = [
   { value: "all", label: "Run every overdue one, in order" },
   { value: "none", label: "Run none of them" },
 ];
-
-/** What the hint reads of a task's JSON Schema. */
-const keysSchema = z.object({
-  properties: z.looseObject({}).catch({}),
-  required: z.string().array().catch([]),
-});
-
-function paramsHint(task: TaskView | undefined): string {
-  const { properties, required } = keysSchema.parse(task?.payloadSchema ?? {});
-  const keys = [
-    ...required,
-    ...Object.keys(properties).flatMap((key) => (required.includes(key) ? [] : `${key} (optional)`)),
-  ];
-  if (keys.length === 0) return "JSON, which the task gets as its payload.";
-  return `JSON, with ${keys.slice(0, 8).join(", ")}${keys.length > 8 ? " and more" : ""}.`;
-}
 
 /** `id` is a subscription's, or `NEW`. */
 export function SubscriptionEditor({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
@@ -64,17 +37,14 @@ export function SubscriptionEditor({ id, onClose }: { id: string; onClose: () =>
 }
 
 function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => void }): ReactNode {
-  const [before] = useState(() => toForm(stored));
+  const task = useSearchParams().get("task") ?? undefined;
+  const [before] = useState(() => toForm(stored, task));
   const editing = useForm(before);
   const { form, change, bind } = editing;
   const [tried, setTried] = useState(false);
-  const tasks = useLive("/tasks", { query: { limit: 1000 }, everyMs: 30_000 }).data?.items ?? [];
   const edit = useExpectation(stored && toExpected(stored));
   const read = readForm(form, stored && { before, expected: edit.expected });
   const faults = tried ? read.faults : {};
-  const task = tasks.find(({ name }) => name === form.task);
-  const taskNames = new Set([before.task, ...tasks.map(({ name }) => name)]);
-  const taskOptions = [...taskNames].map((value) => ({ value, label: value || "Choose a task" }));
 
   async function save(): Promise<Subscription> {
     setTried(true);
@@ -94,19 +64,7 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
       success={({ name }) => `Saved ${name}`}
       onClose={onClose}
     >
-      <div className="grid gap-3 md:grid-cols-2">
-        <div className="flex flex-col gap-3">
-          <Field label="Name" error={faults.name}>
-            <Input autoFocus={!stored} {...bind("name")} />
-          </Field>
-          <Field label="Task" error={faults.task && "choose the task that renders the report"}>
-            <Select {...bind("task")} options={taskOptions} />
-          </Field>
-        </div>
-        <Field label="Params" hint={paramsHint(task)} error={faults.params}>
-          <Textarea rows={5} {...bind("params")} />
-        </Field>
-      </div>
+      <ReportFields {...editing} faults={faults} isNew={!stored} dryRun={null} />
       <hr />
       <ScheduleFields
         stored={stored}
@@ -134,6 +92,13 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
           <Input {...bind("deadline")} />
         </Field>
       </div>
+      <Field
+        label="Owner"
+        hint="An address, which is told when a delivery fails or is missed."
+        error={faults.owner}
+      >
+        <Input inputMode="email" {...bind("owner")} />
+      </Field>
       <Checkbox
         label="Skip a run while the previous one is unfinished"
         checked={form.skipOverlap}

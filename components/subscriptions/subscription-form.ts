@@ -14,7 +14,7 @@ import {
   subscriptionEditSchema,
   type EditedField,
 } from "@/lib/features/subscriptions/model/edit";
-import { SUBSCRIPTION_DEFAULTS } from "@/lib/features/subscriptions/model/input";
+import { REPORT_DEFAULTS, SUBSCRIPTION_DEFAULTS } from "@/lib/features/subscriptions/model/input";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { Expected } from "@/lib/model/api/expected";
 import { durationText } from "@/lib/model/duration";
@@ -22,11 +22,21 @@ import { messageOf } from "@/lib/model/errors";
 import { readDuration, readJson } from "@/lib/model/text/typed-input";
 import { readSchedule, toScheduleValues, type ScheduleValues } from "./schedule/schedule-form";
 
+export interface ForEachValues {
+  task: string;
+  params: string;
+  sameReport: boolean;
+}
+
 /** The editor's fields, as typed. */
 export interface Values extends Record<DestinationOption, string>, ScheduleValues {
   name: string;
   task: string;
   params: string;
+  format: string;
+  skipEmpty: boolean;
+  forEach: ForEachValues | null;
+  owner: string;
   type: Destination["type"];
   to: string;
   secret: string;
@@ -39,13 +49,26 @@ export interface Values extends Record<DestinationOption, string>, ScheduleValue
 }
 export type Faults = Partial<Record<keyof Values, string>>;
 
-export function toForm(stored: Subscription | undefined): Values {
+const asTyped = (params: unknown): string => JSON.stringify(params ?? {}, null, 2);
+const readParams = (typed: string): unknown => readJson(typed.trim() || "{}");
+
+/** `task` is what a new subscription starts with. */
+export function toForm(stored: Subscription | undefined, task = ""): Values {
+  const { format, skipEmpty, forEach, owner } = stored ?? REPORT_DEFAULTS;
   const { params, catchUp, skipOverlap, spread, deadline } = stored ?? SUBSCRIPTION_DEFAULTS;
   const destination = stored?.destination;
   return {
     name: stored?.name ?? "",
-    task: stored?.task ?? "",
+    task: stored?.task ?? task,
     params: JSON.stringify(params, null, 2),
+    format,
+    skipEmpty,
+    forEach: forEach && {
+      task: forEach.task,
+      params: asTyped(forEach.params),
+      sameReport: forEach.sameReport ?? false,
+    },
+    owner: owner ?? "",
     ...toScheduleValues(stored),
     type: destination?.type ?? "email",
     ...destinationTexts(destination),
@@ -92,7 +115,16 @@ function destinationOf(form: Values, whole: boolean, edited: Edited): Body {
 const READERS = {
   name: (form) => form.name.trim(),
   task: (form) => form.task,
-  params: (form) => readJson(form.params.trim() || "{}"),
+  params: (form) => readParams(form.params),
+  format: (form) => form.format,
+  skipEmpty: (form) => form.skipEmpty,
+  forEach: ({ forEach }) =>
+    forEach && {
+      task: forEach.task,
+      params: readParams(forEach.params),
+      sameReport: forEach.sameReport || undefined,
+    },
+  owner: (form) => form.owner.trim() || null,
   catchUp: (form) => form.catchUp,
   skipOverlap: (form) => form.skipOverlap,
   spread: (form) => (form.spread.trim() ? readDuration(form.spread) : SUBSCRIPTION_DEFAULTS.spread),

@@ -7,7 +7,6 @@ import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useIsAnalyst } from "../api/session-store";
 import { url } from "../api/url";
-import { useNames } from "../api/use-catalogue";
 import { useLive } from "../api/use-live";
 import { CheckInsPanel } from "../expectations/check-ins-panel";
 import {
@@ -32,6 +31,7 @@ import { ImportDialog } from "./import-dialog";
 import { SUBSCRIPTION_COLUMNS } from "./subscription-columns";
 import { NEW, SubscriptionEditor } from "./subscription-editor";
 import { useEditedId } from "./use-edited-id";
+import { useSubscribable } from "./use-subscribable";
 
 const DESTINATION_OPTIONS = [...TYPE_OPTIONS, { value: "none", label: "None (config)" }];
 const STATE_OPTIONS = [
@@ -52,7 +52,8 @@ export function SubscriptionsView(): ReactNode {
   const list = useLive("/subscriptions", { query: { ...values, order, cursor, limit: 50 }, everyMs: 800 });
   const counts = useLive("/subscriptions/counts", { query: values, everyMs: 5000 }).data;
   const analysts = useLive("/analysts", { query: { limit: 1000 }, everyMs: 30_000 }).data?.items ?? [];
-  const [isAnalyst, tasks] = [useIsAnalyst(), useNames("/tasks")];
+  const tasks = useSubscribable().map(({ name }) => name);
+  const isAnalyst = useIsAnalyst();
   const which = filters.active ? "the subscriptions that match" : "all subscriptions";
 
   const actions = (
@@ -87,8 +88,8 @@ export function SubscriptionsView(): ReactNode {
     <Empty icon={SearchX} title="No subscription matches these filters" />
   ) : (
     <Empty icon={CalendarClock} title="There are no subscriptions">
-      A subscription runs a task on a schedule, and sends what it returns by email, to a webhook or to a file.
-      Create one above, or import many from CSV.
+      A subscription sends a report on a schedule: by email, to a webhook, to a file or to S3. Create one
+      above, or import many from a spreadsheet.
     </Empty>
   );
   const nameOf = (id: string): string => list.data?.items.find((item) => item.id === id)?.name ?? `#${id}`;
@@ -108,7 +109,7 @@ export function SubscriptionsView(): ReactNode {
       <CheckInsPanel />
       <FilterBar filters={filters}>
         <SearchFilter filters={filters} name="q" label="Search name, task or destination" />
-        {!isAnalyst && <SelectFilter filters={filters} name="task" label="Task" options={tasks} />}
+        <SelectFilter filters={filters} name="task" label={isAnalyst ? "Report" : "Task"} options={tasks} />
         <SelectFilter filters={filters} name="type" label="Destination" options={DESTINATION_OPTIONS} />
         <SelectFilter filters={filters} name="paused" label="State" options={STATE_OPTIONS} />
         {analysts.length > 0 && (
