@@ -5,7 +5,7 @@ import { sentences } from "@/lib/model/text/effects";
 import { useState, type ReactNode } from "react";
 import { Checkbox, Field, Select, sentenceCase } from "../ui";
 import { FieldControl } from "./field-control";
-import { fromText, toText } from "./field-text";
+import { choiceText, fromText, toText } from "./field-text";
 import { isObject, type SchemaField } from "./schema-fields";
 
 interface PayloadFieldProps {
@@ -22,12 +22,13 @@ interface PayloadFieldProps {
 const FIXED = "fixed";
 const FIXED_LABELS: Record<string, string> = { period: "Fixed days", time: "A fixed time" };
 
-function hintFor({ kind, list, required, description }: SchemaField): string {
+function hintFor({ kind, list, required, description, schema }: SchemaField): string {
+  const usual = isObject(schema.default) ? (schema.default.$relative ?? schema.default) : schema.default;
   return sentences(
     description?.replace(/\.$/, ""),
     list && kind !== "choice" && "One to a line",
     kind === "json" && "JSON",
-    !required && "Optional",
+    usual === undefined ? !required && "Optional" : `Left empty, it is ${choiceText(usual)}`,
   );
 }
 

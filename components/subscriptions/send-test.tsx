@@ -5,7 +5,7 @@ import { messageOf } from "@/lib/model/errors";
 import { readWholeNumber } from "@/lib/model/text/typed-input";
 import { useQuery } from "@tanstack/react-query";
 import { Send } from "lucide-react";
-import { useState, type ReactNode, type SyntheticEvent } from "react";
+import { useState, type ReactNode } from "react";
 import { api, type BodyAt } from "../api/client";
 import { useAction } from "../api/use-action";
 import { Button, closeDialog, Dialog, Field, Input, Notice, NumberInput, useForm } from "../ui";
@@ -67,25 +67,5 @@ export function SendTestDialog(props: SendTestProps & { onClose?: () => void }):
       {outcome && <Notice tone={outcome.sent ? "ok" : "bad"}>{tellTest(outcome)}</Notice>}
       {action.error && <Notice tone="bad">{messageOf(action.error)}</Notice>}
     </Dialog>
-  );
-}
-
-const stop = (event: SyntheticEvent): void => event.stopPropagation();
-
-/** It may stand in a form. `check` is asked at the press, and keeps the dialog shut by returning false. */
-export function SendTestButton({ check, ...props }: SendTestProps & { check?: () => boolean }): ReactNode {
-  const [open, setOpen] = useState(false);
-  return (
-    <>
-      <Button icon={Send} needs="analyst" onClick={() => setOpen(check?.() ?? true)}>
-        Send me a test
-      </Button>
-      {open && (
-        // React passes a portal's events up to the form around it, which would be saved.
-        <div hidden onSubmit={stop} onChange={stop}>
-          <SendTestDialog {...props} onClose={() => setOpen(false)} />
-        </div>
-      )}
-    </>
   );
 }

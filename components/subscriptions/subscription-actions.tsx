@@ -3,18 +3,30 @@
 import { tellSteered, tellStillPaused } from "@/lib/features/subscriptions/model/receipts";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import { sentences } from "@/lib/model/text/effects";
-import { CalendarSync, Pause, Pencil, Play, Send, Trash2, UserRoundCheck } from "lucide-react";
+import {
+  CalendarSync,
+  ListChecks,
+  MailCheck,
+  Pause,
+  Pencil,
+  Play,
+  Send,
+  Trash2,
+  UserRoundCheck,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import { useIsAnalyst } from "../api/session-store";
 import { useAction } from "../api/use-action";
+import { DryRunDialog } from "../deliveries/dry-run-dialog";
 import { Button, ConfirmDialog, Menu, showDialog, type MenuItem } from "../ui";
 import { BackfillDialog } from "./backfill-dialog";
 import { HandOverDialog } from "./hand-over-dialog";
+import { SendTestDialog } from "./send-test";
 import { useEditedId } from "./use-edited-id";
 
 export function SubscriptionActions({ subscription }: { subscription: Subscription }): ReactNode {
-  const { id, name, paused, declared, dropped } = subscription;
+  const { id, name, paused, declared, dropped, forEach, destination } = subscription;
   const [, edit] = useEditedId();
   const runNow = useAction(() => api.post("/subscriptions/:id/run-now", { params: { id } }), {
     success: `Started ${name}`,
@@ -33,8 +45,12 @@ export function SubscriptionActions({ subscription }: { subscription: Subscripti
     { label: "Backfill", icon: CalendarSync, onSelect: backfill },
   ];
   const handOver = (): void => showDialog(<HandOverDialog what={name} filter={{ ids: id }} />);
+  const dryRun = (): void => showDialog(<DryRunDialog id={id} />);
+  const test = (): void => showDialog(<SendTestDialog id={id} dataDriven={forEach !== null} />);
   const items: MenuItem[] = [
     { label: "Edit", icon: Pencil, onSelect: () => edit(id) },
+    ...(forEach ? [{ label: "Who would get what", icon: ListChecks, onSelect: dryRun }] : []),
+    ...(destination?.type === "email" ? [{ label: "Send me a test", icon: MailCheck, onSelect: test }] : []),
     ...common,
     ...(useIsAnalyst() ? [] : [{ label: "Hand over", icon: UserRoundCheck, onSelect: handOver }]),
     { label: "Delete", icon: Trash2, danger: true, onSelect: remove },

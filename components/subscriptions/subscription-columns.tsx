@@ -34,11 +34,11 @@ function Name({ id, name, declared, analyst }: Subscription): ReactNode {
   );
 }
 
-function Destination({ destination, dropped }: Subscription): ReactNode {
+function Destination({ destination, dropped, forEach }: Subscription): ReactNode {
   if (dropped) return <span className="whitespace-normal text-muted">No longer in the config</span>;
   if (!destination) return <span className="text-muted">None: a job from the config</span>;
   const Icon = DESTINATION_ICONS[declarationOf(destination.type).icon];
-  const target = destinationTarget(destination);
+  const target = forEach ? `Each row of ${forEach.task}` : destinationTarget(destination);
   return (
     <span title={target} className="flex items-start gap-1.5">
       <Icon role="img" aria-label={destination.type} className="mt-0.75 size-3.5 shrink-0 text-muted" />

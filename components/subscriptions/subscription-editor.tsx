@@ -4,16 +4,31 @@ import { subscriptionInputSchema } from "@/lib/features/subscriptions/model/inpu
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { CatchUp } from "@/lib/model/delivery-states";
 import { faultOf, readDuration } from "@/lib/model/text/typed-input";
+import { ListChecks, Send } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { api } from "../api/client";
 import { useExpectation } from "../api/use-edit";
 import { useLive } from "../api/use-live";
-import { Checkbox, ConfirmDialog, Dialog, Field, Input, Loaded, Select, useForm, type Option } from "../ui";
+import { DryRunDialog } from "../deliveries/dry-run-dialog";
+import {
+  Button,
+  Checkbox,
+  ConfirmDialog,
+  Dialog,
+  Field,
+  Input,
+  Loaded,
+  Select,
+  toast,
+  useForm,
+  type Option,
+} from "../ui";
 import { DestinationFields } from "./destination-fields";
 import { ReportFields } from "./report-fields";
 import { ScheduleFields } from "./schedule-fields";
-import { readForm, toExpected, toForm } from "./subscription-form";
+import { SendTestDialog } from "./send-test";
+import { readForm, toExpected, toForm, toTrial } from "./subscription-form";
 
 export const NEW = "new";
 
@@ -46,6 +61,15 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
   const read = readForm(form, stored && { before, expected: edit.expected });
   const faults = tried ? read.faults : {};
 
+  const [trial, setTrial] = useState<"dry-run" | "test">();
+  const trialProps = { id: stored?.id, input: toTrial(form, read.body), onClose: () => setTrial(undefined) };
+
+  function tryOut(what: typeof trial): void {
+    setTried(true);
+    if (Object.keys(read.faults).length === 0) setTrial(what);
+    else toast("Correct the marked fields first.", "warn");
+  }
+
   async function save(): Promise<Subscription> {
     setTried(true);
     if (Object.keys(read.faults).length > 0) throw new Error("Nothing was saved. Correct the marked fields.");
@@ -64,7 +88,16 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
       success={({ name }) => `Saved ${name}`}
       onClose={onClose}
     >
-      <ReportFields {...editing} faults={faults} isNew={!stored} dryRun={null} />
+      <ReportFields
+        {...editing}
+        faults={faults}
+        isNew={!stored}
+        dryRun={
+          <Button icon={ListChecks} onClick={() => tryOut("dry-run")}>
+            Who would get what
+          </Button>
+        }
+      />
       <hr />
       <ScheduleFields
         stored={stored}
@@ -75,6 +108,11 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
       />
       <hr />
       <DestinationFields {...editing} faults={faults} hasSecret={stored?.hasSecret} />
+      {form.type === "email" && (
+        <Button icon={Send} className="self-end" onClick={() => tryOut("test")}>
+          Send me a test
+        </Button>
+      )}
       <hr />
       <div className="grid grid-cols-2 gap-3 md:grid-cols-4">
         <Field
@@ -104,6 +142,8 @@ function Editor({ stored, onClose }: { stored?: Subscription; onClose: () => voi
         checked={form.skipOverlap}
         onChange={(event) => change({ skipOverlap: event.target.checked })}
       />
+      {trial === "dry-run" && <DryRunDialog {...trialProps} />}
+      {trial === "test" && <SendTestDialog {...trialProps} dataDriven={form.forEach !== null} />}
     </ConfirmDialog>
   );
 }

@@ -14,7 +14,7 @@ import {
   subscriptionEditSchema,
   type EditedField,
 } from "@/lib/features/subscriptions/model/edit";
-import { REPORT_DEFAULTS, SUBSCRIPTION_DEFAULTS } from "@/lib/features/subscriptions/model/input";
+import { SUBSCRIPTION_DEFAULTS } from "@/lib/features/subscriptions/model/input";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 import type { Expected } from "@/lib/model/api/expected";
 import { durationText } from "@/lib/model/duration";
@@ -54,8 +54,8 @@ const readParams = (typed: string): unknown => readJson(typed.trim() || "{}");
 
 /** `task` is what a new subscription starts with. */
 export function toForm(stored: Subscription | undefined, task = ""): Values {
-  const { format, skipEmpty, forEach, owner } = stored ?? REPORT_DEFAULTS;
-  const { params, catchUp, skipOverlap, spread, deadline } = stored ?? SUBSCRIPTION_DEFAULTS;
+  const { params, format, skipEmpty, forEach, owner, catchUp, skipOverlap, spread, deadline } =
+    stored ?? SUBSCRIPTION_DEFAULTS;
   const destination = stored?.destination;
   return {
     name: stored?.name ?? "",
@@ -180,4 +180,9 @@ export function readForm(form: Values, edit?: Edit): { body: Body; faults: Fault
 
   const faults = { ...faultsOf(form, body), ...unread };
   return { body: edit ? { ...body, expected: expectedFor(body, edit) } : body, faults };
+}
+
+/** What a dry run or a test lays over the stored subscription: an edit's body, with the whole of its destination. */
+export function toTrial(form: Values, { expected: _, ...body }: Body): Body {
+  return body.destination ? { ...body, destination: destinationOf(form, true, () => true) } : body;
 }

@@ -45,7 +45,17 @@ const ORDERS = [
 const ORDER_PARSER = parseAsStringLiteral(["name", "next"]).withDefault("name");
 
 export function SubscriptionsView(): ReactNode {
-  const filters = useFilters(["q", "task", "type", "paused", "calendar", "schedule", "analyst", "ids"]);
+  const filters = useFilters([
+    "q",
+    "task",
+    "type",
+    "paused",
+    "calendar",
+    "schedule",
+    "analyst",
+    "report",
+    "ids",
+  ]);
   const [order, setOrder] = useQueryState("order", ORDER_PARSER);
   const [editedId, edit] = useEditedId();
   const { values, cursor } = filters;
@@ -122,6 +132,7 @@ export function SubscriptionsView(): ReactNode {
         )}
         <ChipFilter filters={filters} name="calendar" label="Calendar" />
         <ChipFilter filters={filters} name="schedule" label="Shared schedule" />
+        <ChipFilter filters={filters} name="report" label="Report" />
         <ChipFilter filters={filters} name="ids" label="Subscription" describe={namesOf} />
       </FilterBar>
       <Panel

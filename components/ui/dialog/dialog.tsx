@@ -111,12 +111,15 @@ export function Dialog({
     <Modal onDismiss={dismiss} wide={wide}>
       <form
         className="flex min-h-0 flex-col"
-        onChange={() => {
+        // React passes a portal's events up, so those of a dialog over a form would reach that form too.
+        onChange={(event) => {
+          event.stopPropagation();
           setEdited(true);
           setAsking(false);
         }}
         onSubmit={(event) => {
           event.preventDefault();
+          event.stopPropagation();
           setAsking(false);
           setSubmits(submits + 1);
           onSubmit?.();
