@@ -89,14 +89,10 @@ test("an analyst sends each customer their own rows as a workbook, with no deplo
     await field("Subject").fill("Statement for {company}");
     await field("Owner").fill("ann@example.com");
     expect(await accessibilityFaults(page)).toEqual([]);
-    /*S*/ await page.setViewportSize({ width: 1280, height: 1500 });
-    await page.screenshot({ path: "/tmp/dev/s1.png" });
-    await page.setViewportSize({ width: 1280, height: 720 });
 
     await button("Who would get what").click();
     const dryRun = page.getByRole("dialog", { name: "Who would get what" });
     await expect(dryRun.getByRole("row")).toContainText(["To", "cafe@", "bolt@", "dormant@"]);
-    /*S*/ await page.screenshot({ path: "/tmp/dev/s2.png" });
     await dryRun.getByRole("button", { name: "Close dialog" }).click();
   });
 
@@ -105,7 +101,6 @@ test("an analyst sends each customer their own rows as a workbook, with no deplo
     await page.getByLabel("Your address").fill("ann@example.com");
     await button("Send test").click();
     await expect(button("Done")).toBeVisible();
-    /*S*/ await page.screenshot({ path: "/tmp/dev/s3.png" });
     await button("Done").click();
     expect(mail.asked).toEqual(["ann@example.com"]);
     expect((await api.get("/subscriptions")).items).toEqual([]);
@@ -118,13 +113,11 @@ test("an analyst sends each customer their own rows as a workbook, with no deplo
     const { items } = await api.get("/deliveries");
     return items.length === 3 && items.every(({ state }) => state !== "pending");
   });
-  /*S*/ await page.waitForTimeout(1500);
-  await page.screenshot({ path: "/tmp/dev/s4.png" });
   await page.getByRole("link", { name: "Deliveries", exact: true }).click();
+  await page.getByRole("link", { name: "Show all deliveries" }).click();
   const rows = page.getByRole("table", { name: "Deliveries" }).getByRole("row");
   await expect(rows.filter({ hasText: "Delivered" })).toHaveCount(2);
   await expect(rows.filter({ hasText: "dormant@example.com" })).toContainText("Skipped");
-  /*S*/ await page.screenshot({ path: "/tmp/dev/s5.png" });
 
   expect(mail.asked.toSorted()).toEqual(["ann@example.com", "bolt@example.com", "cafe@example.com"]);
   const days = (await sql`select day::text from sale order by invoice offset 1`).map(({ day }) => day);

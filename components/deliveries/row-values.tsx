@@ -1,12 +1,16 @@
+import { isRelative } from "@/lib/features/reports/model/relative";
 import type { ReactNode } from "react";
+
+function tellValue(value: unknown): string {
+  if (isRelative(value)) return value.$relative;
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
 
 /** `customer: 7, name: Acme`, on one line. */
 export function tellValues(values: object): string {
-  const told = Object.entries(values).map(
-    ([name, value]: [string, unknown]) =>
-      `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
-  );
-  return told.join(", ");
+  return Object.entries(values)
+    .map(([name, value]) => `${name}: ${tellValue(value)}`)
+    .join(", ");
 }
 
 export function ValuesLine({ values }: { values: object }): ReactNode {

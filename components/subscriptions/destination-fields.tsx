@@ -26,7 +26,9 @@ export function DestinationFields(props: DestinationFieldsProps): ReactNode {
   function textField(key: DestinationOption | "to", name: string[], className?: string): ReactNode {
     const field = key === "to" ? declaration.target : options[key];
     if (!field) return null;
-    const { label, hint, placeholder, multiline } = field;
+    const { label, placeholder, multiline } = field;
+    const hint =
+      key === "to" && form.forEach ? "It is used only if the list has no column “to”." : field.hint;
     // Only addresses and paths are set in the type of code.
     const prose = key === "body" && { className: "font-sans! text-sm!", spellCheck: true };
     const control = { ...bind(key), placeholder, ...prose };

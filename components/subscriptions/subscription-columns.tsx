@@ -7,6 +7,8 @@ import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { useIsAnalyst } from "../api/session-store";
 import { url } from "../api/url";
+import { useLive } from "../api/use-live";
+import { reportUrl } from "../reports/use-opened";
 import { Badge, formatTime, Link, RelativeTime, StateBadge, TaskLink, type Column } from "../ui";
 import { OutcomeStrip } from "./outcome-strip";
 import { SubscriptionActions } from "./subscription-actions";
@@ -42,7 +44,7 @@ function Destination({ destination, dropped, forEach }: Subscription): ReactNode
   return (
     <span title={target} className="flex items-start gap-1.5">
       <Icon role="img" aria-label={destination.type} className="mt-0.75 size-3.5 shrink-0 text-muted" />
-      <span className="line-clamp-2 break-all whitespace-normal">{target}</span>
+      <span className="line-clamp-2 wrap-anywhere whitespace-normal">{target}</span>
     </span>
   );
 }
@@ -67,6 +69,17 @@ function NextRun({ dropped, ended, pause, pausedWithSchedule, problem, nextRunAt
   );
 }
 
+/** A saved report has no Task view, and an analyst may open none. */
+function TaskName({ task }: Subscription): ReactNode {
+  const isReport = useLive("/reports", { everyMs: 30_000 }).data?.items.some(({ name }) => name === task);
+  if (!isReport) return <TaskLink name={task} />;
+  return (
+    <Link translate="no" href={reportUrl(task)}>
+      {task}
+    </Link>
+  );
+}
+
 export const SUBSCRIPTION_COLUMNS: Column<Subscription>[] = [
   { header: "Name", minWidth: 176, cell: (row) => <Name {...row} /> },
   {
@@ -84,6 +97,6 @@ export const SUBSCRIPTION_COLUMNS: Column<Subscription>[] = [
   { header: "Next run", width: 116, cell: (row) => <NextRun {...row} /> },
   { header: "Recent", width: 174, cell: (row) => <OutcomeStrip subscription={row} /> },
   { header: "Destination", minWidth: 130, cell: (row) => <Destination {...row} />, phone: "unlabelled" },
-  { header: "Task", width: 110, cell: ({ task }) => <TaskLink name={task} />, phone: "hidden" },
+  { header: "Task", width: 110, cell: (row) => <TaskName {...row} />, phone: "hidden" },
   { header: "Actions", width: 140, actions: true, cell: (row) => <SubscriptionActions subscription={row} /> },
 ];
