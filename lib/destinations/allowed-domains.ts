@@ -14,7 +14,7 @@ const ROUTED = /[%!@"\\]/;
 /** The `RecipientLimit` in force, or null, as an expression. */
 export function recipientLimit(sql: Queryable): postgres.Fragment {
   return sql`(select json_build_object('domains', domains, 'webhooks', limit_webhooks)
-    from signalbox.destination_settings where cardinality(domains) > 0)`;
+    from signalbox.destination_settings where single and cardinality(domains) > 0)`;
 }
 
 export async function readRecipientLimit(sql: Queryable): Promise<RecipientLimit | null> {

@@ -54,13 +54,14 @@ export async function dropUnownedNews(sql: Queryable): Promise<void> {
 }
 
 /**
- * The owners whose note is due, in lower case. News waits for the owner's deliveries that started with it and are on their
+ * For each owner whose note is due, the subscriptions that have news. News waits for the owner's deliveries that started with it and are on their
  * first try. Each note of the last six hours triples the gap before the next.
  */
-export async function ownersToTell(sql: Queryable, afterMs: number): Promise<string[]> {
-  const rows = await sql<{ owner: string }[]>`
+export async function ownersToTell(sql: Queryable, afterMs: number): Promise<string[][]> {
+  const rows = await sql<{ ids: string[] }[]>`
     with waiting as (
-      select lower(s.owner) as owner, array_agg(distinct s.owner) as spellings, min(n.created_at) as since
+      select lower(s.owner) as owner, array_agg(distinct s.owner) as spellings, json_agg(distinct s.id::text) as ids,
+        min(n.created_at) as since
       from signalbox.owner_news n join signalbox.subscription s on s.id = n.subscription_id
       where not n.told and s.owner is not null group by 1
     ), under_way as materialized (
@@ -68,7 +69,7 @@ export async function ownersToTell(sql: Queryable, afterMs: number): Promise<str
       from signalbox.delivery d join signalbox.subscription s on s.id = d.subscription_id
       where exists (select from waiting) and d.state = 'pending' and d.cause is null and s.owner is not null group by 1
     )
-    select w.owner from waiting w left join under_way u using (owner), lateral (
+    select w.ids from waiting w left join under_way u using (owner), lateral (
       select count(*) as notes, max(created_at) as latest from signalbox.owner_note
       where owner = any(w.spellings) and created_at > now() - interval '6 hours') told
     where w.since + ${afterMs}::int * interval '1 ms' <= now()
@@ -76,15 +77,18 @@ export async function ownersToTell(sql: Queryable, afterMs: number): Promise<str
         or w.since + ${LONGEST_GATHERING_MS}::int * interval '1 ms' <= now())
       and (notes = 0 or latest + least(${afterMs}::int * 3 ^ least(notes, 10), ${LONGEST_GAP_MS}::int) * interval '1 ms' <= now())
     order by w.since limit ${OWNERS_PER_PASS}::int`;
-  return rows.map(({ owner }) => owner);
+  return rows.map(({ ids }) => ids);
 }
 
-/** Marks all of an owner's news as told. Of what is still true it returns the first, with some of each cause. */
-export function takeNews(tx: Queryable, owner: string): Promise<(Undelivered & { owner: string })[]> {
+/** Marks all the news of one owner's subscriptions as told. Of what is still true it returns the first, with some of each cause. */
+export function takeNews(
+  tx: Queryable,
+  ids: readonly string[],
+): Promise<(Undelivered & { owner: string })[]> {
   return tx<(Undelivered & { owner: string })[]>`
     with taken as (
-      update signalbox.owner_news n set told = true from signalbox.subscription s
-      where not n.told and s.id = n.subscription_id and lower(s.owner) = ${owner}::text returning n.*
+      update signalbox.owner_news n set told = true
+      where not n.told and n.subscription_id = any(${ids}::bigint[]) returning n.*
     ), named as (
       select d.id, (count(*) over alike)::int as alike, (count(*) over ())::int as total,
         min(d.subscription_id) over () = max(d.subscription_id) over () as of_one,
@@ -97,7 +101,7 @@ export function takeNews(tx: Queryable, owner: string): Promise<(Undelivered & {
       s.destination, s.for_each is not null as "dataDriven", d.row_number as "rowNumber", d.row_values as "rowValues",
       d.row_to as "rowTo", d.sent_to as "sentTo", d.refused, alike, total, of_one as "ofOne"
     from named join signalbox.delivery d using (id) join signalbox.subscription s on s.id = d.subscription_id
-    order by alike desc, d.state, d.cause, d.id`;
+    where s.owner is not null order by alike desc, d.state, d.cause, d.id`;
 }
 
 /** The news of a delivery that is still pending stays, so that it is not told again. */

@@ -37,8 +37,8 @@ async function queueNotes({ sql, config }: ChoreContext): Promise<boolean> {
     const owners = await ownersToTell(tx, config.deliveries.noteAfter);
     if (owners.length === 0) return false;
     const setup = await readSetup(tx);
-    for (const owner of owners) {
-      const [first, ...others] = await takeNews(tx, owner);
+    for (const ids of owners) {
+      const [first, ...others] = await takeNews(tx, ids);
       if (!first) continue;
       const { title, text, notes, path } = wordNote([first, ...others], redactor);
       const content = { ...composeNotice("deliveries.undelivered", title, text, setup, path), notes };
