@@ -1,11 +1,24 @@
-import type { RoleStatus } from "./inspect-role";
+/** A backend, and when its server started, which tells that from any other behind the same URL. */
+export interface Backend {
+  pid: number;
+  server: string;
+}
+
+export const SERVER = "extract(epoch from pg_postmaster_start_time())::text";
 
 /** What a worker asks of its node's guard. */
 export type GuardRequest =
-  /** Before any saved SQL is sent. Without a `pid`, the role was found unfit. */
-  | { status: RoleStatus; pid?: number }
-  /** Unless the report has ended `cleanly`, the reply comes once its backend has been told to end. */
+  /** Before any saved SQL is sent. The reply is the `problem` of a role that is not fit. */
+  | { watch: Backend }
+  /** The worker could not connect. */
+  | { problem: string }
+  /** Unless the report has ended `cleanly`, the reply comes once its backend has been told to end, with the `ending`. */
   | { done: number; cleanly: boolean };
+
+export interface GuardReply {
+  problem?: string | null;
+  ending?: Ending | undefined;
+}
 
 /** Why the guard has ended a backend. */
 export type Ending = "timeout" | "lock" | "abandoned";

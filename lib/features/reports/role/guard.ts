@@ -4,8 +4,15 @@ import type { Assignment } from "../../../engine/node/workers/assignment";
 import { within } from "../../../runtime/deadline";
 import { startLoop } from "../../../runtime/loop";
 import type { SavedReportsSettings } from "../model/config";
-import { GUARD, TAG_PATTERN, type Ending, type GuardRequest } from "./guard-protocol";
-import type { RoleStatus } from "./inspect-role";
+import {
+  GUARD,
+  TAG_PATTERN,
+  type Backend,
+  type Ending,
+  type GuardReply,
+  type GuardRequest,
+} from "./guard-protocol";
+import { inspectRole, type RoleStatus } from "./inspect-role";
 import { openRole } from "./open-role";
 
 const WATCH_MS = 100;
@@ -13,6 +20,9 @@ const WATCH_MS = 100;
 const SWEEP_MS = 10_000;
 const IDLE_SECONDS = 2;
 const PATIENCE_MS = 5000;
+
+const OTHER_SERVER =
+  "savedReports.databaseUrl has led to two servers, so the node could not end this query. Give it the address of one.";
 
 interface Watched {
   assignment: Assignment;
@@ -51,28 +61,24 @@ export function startGuard(
 ): RunningChore {
   const watched = new Map<number, Watched>();
   let sql: Sql | undefined;
-  let [busyAt, reachedAt] = [-Infinity, -Infinity];
+  let busyAt = -Infinity;
+
+  async function onRole<T extends object>(work: (role: Sql) => Promise<T>): Promise<T> {
+    const role = (sql ??= openRole(settings, "report guard", IDLE_SECONDS));
+    const answer = await within(PATIENCE_MS, work(role));
+    if (answer) return answer;
+    if (sql === role) sql = undefined;
+    await role.end({ timeout: 0 });
+    throw new Error("The database of savedReports does not answer");
+  }
 
   async function sweep(): Promise<void> {
     const live = new Set<Assignment>(running().flatMap(({ jobs }) => jobs));
     const abandoned = [...watched].filter(
       ([, { assignment, onEnded }]) => onEnded || assignment.verdict || !live.has(assignment),
     );
-    const used = (sql ??= openRole(settings, "report guard", IDLE_SECONDS));
-    const ended = await within(
-      PATIENCE_MS,
-      endBackends(
-        used,
-        [...watched.keys()],
-        abandoned.map(([pid]) => pid),
-      ),
-    );
-    if (!ended) {
-      sql = undefined;
-      await used.end({ timeout: 0 });
-      throw new Error("The database of savedReports does not answer");
-    }
-    reachedAt = performance.now();
+    const pids = abandoned.map(([pid]) => pid);
+    const ended = await onRole((role) => endBackends(role, [...watched.keys()], pids));
     for (const { pid, ending } of ended) {
       const report = watched.get(pid);
       if (report) report.ending ??= ending;
@@ -97,22 +103,29 @@ export function startGuard(
     },
   });
 
-  answerWorkers(GUARD, async (request: GuardRequest, assignment): Promise<Ending | undefined> => {
-    if ("status" in request) {
-      await onStatus(request.status);
-      if (request.pid === undefined) return undefined;
-      if (!assignment) throw new Error("The job has left its worker");
-      // No report starts that could not be ended.
-      if (performance.now() - reachedAt > 1000) await sweep();
-      if (!isBusy()) loop.wake();
-      busyAt = performance.now();
-      watched.set(request.pid, { assignment });
-      return undefined;
-    }
+  /** No report starts that could not be ended. The role is inspected here, where the server's caches are warm. */
+  async function admit({ pid, server }: Backend, assignment: Assignment | undefined): Promise<GuardReply> {
+    const { server: own, ...status } = await onRole(inspectRole);
+    if (own !== server) throw new Error(OTHER_SERVER);
+    await onStatus(status);
+    if (status.problem) return { problem: status.problem };
+    if (!assignment) throw new Error("The job has left its worker");
+    if (!isBusy()) loop.wake();
+    busyAt = performance.now();
+    watched.set(pid, { assignment });
+    return {};
+  }
+
+  answerWorkers(GUARD, async (request: GuardRequest, assignment): Promise<GuardReply> => {
+    if ("watch" in request) return admit(request.watch, assignment);
+    if ("problem" in request) return onStatus({ role: null, problem: request.problem }).then(() => ({}));
     const report = watched.get(request.done);
-    if (!report || request.cleanly) return void watched.delete(request.done);
+    if (!report || request.cleanly) {
+      watched.delete(request.done);
+      return {};
+    }
     await within(PATIENCE_MS, new Promise<void>((resolve) => ((report.onEnded = resolve), loop.wake())));
-    return report.ending;
+    return { ending: report.ending };
   });
 
   return {

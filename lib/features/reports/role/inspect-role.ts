@@ -1,5 +1,6 @@
 import type { Queryable } from "../../../../db/connection";
 import type { SavedReportsSettings } from "../model/config";
+import { SERVER } from "./guard-protocol";
 import { describeConnectFault, openRole, POOLED } from "./open-role";
 
 export interface RoleStatus {
@@ -46,24 +47,25 @@ const INSPECT = `
         select mine.oid from pg_catalog.pg_attribute
         where attrelid = ours.oid and attacl is not null and has_column_privilege(mine.oid, attrelid, attnum, 'select'))
   )
-  select session_user as role, pg_backend_pid() as pid, rolname as through, fault,
+  select session_user as role, ${SERVER} as server, rolname as through, fault,
     current_setting('signalbox.direct', true) is not null as direct
   from (select) one left join (select * from faults order by rank, rolname <> session_user, fault desc limit 1) first on true`;
 
 interface Inspected {
   role: string;
-  pid: number;
+  server: string;
   through: string | null;
   fault: string | null;
   /** What we set at startup has reached the server. */
   direct: boolean;
 }
 
-/** On a connection of the role. Each run asks anew, so a grant takes effect at once. */
-export async function inspectRole(sql: Queryable): Promise<RoleStatus & { pid: number }> {
-  const [{ role, pid, through, fault, direct }] = await sql.unsafe<[Inspected]>(INSPECT);
+/** On a connection of the role. It is asked before each run, so a grant takes effect at once. */
+export async function inspectRole(sql: Queryable): Promise<RoleStatus & { server: string }> {
+  const options = { prepare: true, simple: false };
+  const [{ role, server, through, fault, direct }] = await sql.unsafe<[Inspected]>(INSPECT, [], options);
   const member = through === role ? "" : `is a member of ${through}, which `;
-  return { role, pid, problem: fault ? `The role ${role} ${member}${fault}.` : direct ? null : POOLED };
+  return { role, server, problem: fault ? `The role ${role} ${member}${fault}.` : direct ? null : POOLED };
 }
 
 /** Opens a connection to ask. It never throws. */

@@ -44,6 +44,7 @@ export async function declareCursor(session: Session, query: Query, timezone: st
   for (const asText = new Set<number>(); ;) {
     const { text, values } = toBound(query, asText);
     const statement = `${tag}declare report no scroll cursor for ${text}`;
+    // Without parameters the driver would use the simple protocol, which takes any number of statements.
     const options = { prepare: false, simple: false };
     try {
       await tx.unsafe(

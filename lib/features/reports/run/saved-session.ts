@@ -9,8 +9,14 @@ import { within } from "../../../runtime/deadline";
 import type { SavedReportsSettings } from "../model/config";
 import { savedReportsOff } from "../model/role";
 import { ONLY_READS } from "../model/statement";
-import { GUARD, reportTag, type Ending, type GuardRequest } from "../role/guard-protocol";
-import { inspectRole } from "../role/inspect-role";
+import {
+  GUARD,
+  reportTag,
+  SERVER,
+  type Backend,
+  type GuardReply,
+  type GuardRequest,
+} from "../role/guard-protocol";
 import { describeConnectFault, openRole } from "../role/open-role";
 import type { Session } from "./cursor";
 import { holdTransaction, type HeldTransaction } from "./hold-transaction";
@@ -20,34 +26,38 @@ const ROLLBACK_MS = 1000;
 /** The guard ends the backend first, unless the network has gone silent. */
 const LATE_MS = 1000;
 
-function askGuard(ctx: JobContext, request: GuardRequest): Promise<Ending | undefined> {
+function askGuard(ctx: JobContext, request: GuardRequest): Promise<GuardReply> {
   return askNode(GUARD, Context.attemptOf(ctx).order.seq, request);
+}
+
+type Connection = HeldTransaction & Backend & { sql: Sql };
+
+/** Its own timeout and the check of its client are for when no node is left to end it. */
+async function begin(sql: Sql, timeoutMs: number): Promise<Connection> {
+  const held = await holdTransaction(sql);
+  const [{ pid, server }] = await held.tx.unsafe<[Backend]>(`
+    select pg_backend_pid() as pid, ${SERVER} as server, set_config('statement_timeout', '${timeoutMs + 2 * LATE_MS}', true),
+      case when version() ~ 'linux' then set_config('client_connection_check_interval', '1s', true) end`);
+  return { ...held, sql, pid, server };
 }
 
 /** A connection of the role that the guard watches, in a transaction. It throws if the role is not fit. */
 async function connect(
   settings: SavedReportsSettings,
+  timeoutMs: number,
   ctx: JobContext,
-): Promise<HeldTransaction & { sql: Sql; pid: number }> {
+): Promise<Connection> {
   let sql: Sql | undefined;
-  async function inspect(): Promise<
-    HeldTransaction & Awaited<ReturnType<typeof inspectRole>> & { sql: Sql }
-  > {
-    sql = openRole(settings, "report");
-    const held = await holdTransaction(sql);
-    return { sql, ...held, ...(await inspectRole(held.tx)) };
-  }
-  async function refuse(role: string | null, problem: string, mayPass = false): Promise<never> {
-    await askGuard(ctx, { status: { role, problem } });
-    throw mayPass ? new Error(problem) : new ReportError("off", savedReportsOff(problem));
-  }
+  const open = async (): Promise<Connection> => begin((sql = openRole(settings, "report")), timeoutMs);
   try {
-    const { role, problem, ...open } = await inspect().catch((error: unknown) =>
-      refuse(null, describeConnectFault(error), isUnreachable(error)),
-    );
-    if (problem) await refuse(role, problem);
-    await askGuard(ctx, { status: { role, problem }, pid: open.pid });
-    return open;
+    const connection = await open().catch(async (error: unknown) => {
+      const problem = describeConnectFault(error);
+      await askGuard(ctx, { problem });
+      throw isUnreachable(error) ? new Error(problem) : new ReportError("off", savedReportsOff(problem));
+    });
+    const { problem } = await askGuard(ctx, { watch: { pid: connection.pid, server: connection.server } });
+    if (problem) throw new ReportError("off", savedReportsOff(problem));
+    return connection;
   } catch (error) {
     await sql?.end({ timeout: 0 });
     throw error;
@@ -59,7 +69,7 @@ const isCallOf =
   ({ kind, text }, at, all) =>
     kind === "word" && pattern.test(text) && all[at + 1]?.text === "(";
 
-export const NO_LOCKS = "A report may not take an advisory lock";
+const NO_LOCKS = "A report may not take an advisory lock";
 
 /** A fresh connection of the `savedReports` role, for this SQL alone. */
 export async function openSavedSession(
@@ -68,7 +78,7 @@ export async function openSavedSession(
   timeoutMs: number,
   ctx: JobContext,
 ): Promise<Session> {
-  const { sql, tx, rollBack, pid } = await connect(settings, ctx);
+  const { sql, tx, rollBack, pid } = await connect(settings, timeoutMs, ctx);
   const tag = reportTag(timeoutMs);
   const refusal = (message: string, call: RegExp): ReportError =>
     new ReportError("sql", { line: lineWhere(text, isCallOf(call), isCallOf(/_/)), message });
@@ -78,10 +88,8 @@ export async function openSavedSession(
   const timer = setTimeout(drop, timeoutMs + LATE_MS);
   ctx.signal.addEventListener("abort", drop);
 
-  /** For when no node is left to end it. A report can lift this, but not for the statement in which it does so. */
+  /** A report can lift `statement_timeout`, but not for the statement in which it does so. */
   const timeLeft = (): string => String(Math.max(1, Math.round(deadline - performance.now()) + 2 * LATE_MS));
-  await tx`select set_config('statement_timeout', ${timeLeft()}::text, true),
-    case when version() ~ 'linux' then set_config('client_connection_check_interval', '1s', true) end`;
 
   async function afterFetch(): Promise<void> {
     const [{ wrote, locked }] = await tx.unsafe<[{ wrote: boolean; locked: boolean }]>(`${tag}
@@ -105,7 +113,7 @@ export async function openSavedSession(
         rollBack().then(() => true),
       )) === true;
     await sql.end({ timeout: cleanly ? 1 : 0 });
-    const ending = await askGuard(ctx, { done: pid, cleanly }).catch(() => undefined);
+    const { ending } = await askGuard(ctx, { done: pid, cleanly }).catch((): GuardReply => ({}));
     if (ending === "lock") return tookLock();
     if (fault !== undefined && (ending === "timeout" || performance.now() >= deadline))
       return new ReportError(
