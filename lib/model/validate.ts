@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { DURATION_HINT, formatDuration, parseDuration, type Duration } from "./duration";
+import { DURATION_HINT, durationText, formatDuration, parseDuration, type Duration } from "./duration";
 import { SignalboxError } from "./errors";
 import { LIMITS } from "./limits";
 import { formatPath } from "./text/format-path";
@@ -50,14 +50,17 @@ export function wholeNumber(min: number, max: number): z.ZodNumber {
 /** A duration between two bounds, parsed to milliseconds. */
 export function durationMs(min: Duration, max: Duration): z.ZodType<number, Duration> {
   const [minMs = 0, maxMs = 0] = [parseDuration(min), parseDuration(max)];
-  return z.union([z.string(), z.number()], { error: DURATION_HINT }).transform((value, context) => {
-    const ms = parseDuration(value);
-    if (ms !== undefined && ms >= minMs && ms <= maxMs) return Math.round(ms);
-    const range = `expected a duration from ${formatDuration(minMs)} to ${formatDuration(maxMs)}`;
-    const negative = /^-\d/.test(String(value));
-    context.addIssue({ code: "custom", message: ms === undefined && !negative ? DURATION_HINT : range });
-    return z.NEVER;
-  });
+  return z
+    .union([z.string(), z.number()], { error: DURATION_HINT })
+    .transform((value, context) => {
+      const ms = parseDuration(value);
+      if (ms !== undefined && ms >= minMs && ms <= maxMs) return Math.round(ms);
+      const range = `expected a duration from ${formatDuration(minMs)} to ${formatDuration(maxMs)}`;
+      const negative = /^-\d/.test(String(value));
+      context.addIssue({ code: "custom", message: ms === undefined && !negative ? DURATION_HINT : range });
+      return z.NEVER;
+    })
+    .meta({ "x-range": `${durationText(minMs)} to ${durationText(maxMs)}` });
 }
 
 /** Text that PostgreSQL can store and give back unchanged. */

@@ -59,6 +59,8 @@ interface RouteBase<Params, Query, Body, Reply, BodySent> {
   path: string;
   /** One imperative line, for the OpenAPI document. */
   summary: string;
+  /** What else a caller needs to know, in Markdown. A field's meaning is the doc comment above it in its schema. */
+  description?: string;
   /** The least role that may call it. `enqueue` admits operators, and tokens that are enqueue-only. */
   role: LadderRole | "enqueue" | "public";
   /**

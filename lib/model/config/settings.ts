@@ -47,6 +47,7 @@ export function storedRateLimit({ max, per, perKey }: RateLimit): RateLimit {
 
 export const maxGrowthSchema = wholeNumber(64, 1_048_576);
 
+/** @see TaskOptions */
 export const taskSettingsShape = {
   // Null, like leaving it out, means no limit. An operator uses it to lift one that the config sets.
   concurrency: concurrencySchema.nullish(),

@@ -85,12 +85,18 @@ function whoMayCall(role: Route["role"]): string {
 
 /** A route as an OpenAPI operation. */
 export function describeRoute(route: Route, named: NamedSchemas): object {
-  const { path, summary, role, analysts, audit } = route;
+  const { path, summary, description, role, analysts, audit } = route;
   return {
     operationId: operationIdOf(route),
     tags: [path.split(/[/.]/)[1]],
     summary,
-    description: whoMayCall(role) + (analysts ? " Analysts may call it too, and reach no other's rows." : ""),
+    description: [
+      description,
+      whoMayCall(role),
+      analysts && "Analysts may call it too, and reach no other's rows.",
+    ]
+      .filter(Boolean)
+      .join(" "),
     "x-least-role": role,
     ...(analysts && { "x-analysts": true }),
     security: role === "public" ? [] : [{ token: [] }, { session: [] }],

@@ -15,6 +15,12 @@ const OWN_SCHEMAS = {
   ErrorReply: errorReplySchema,
 };
 
+/** The server's own and the features', sorted by name. */
+export function namedSchemas(ofFeatures: NamedSchemas[]): NamedSchemas {
+  const named: NamedSchemas = Object.assign({}, OWN_SCHEMAS, ...ofFeatures);
+  return Object.fromEntries(Object.entries(named).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
 /** OpenAPI 3.1, made from the schemas that the routes check their input with and declare their replies by. */
 export function openApiDocument(
   routes: readonly Route[],
@@ -22,8 +28,7 @@ export function openApiDocument(
   schemas: NamedSchemas[],
 ): object {
   const { version, description, license } = packageManifest();
-  const named: NamedSchemas = Object.assign({}, OWN_SCHEMAS, ...schemas);
-  const byName = Object.entries(named).sort(([a], [b]) => (a < b ? -1 : 1));
+  const named = namedSchemas(schemas);
 
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes) {
@@ -39,7 +44,9 @@ export function openApiDocument(
     servers: [{ url: "." }],
     paths,
     components: {
-      schemas: Object.fromEntries(byName.map(([name, schema]) => [name, replySchema(schema, named, true)])),
+      schemas: Object.fromEntries(
+        Object.entries(named).map(([name, schema]) => [name, replySchema(schema, named, true)]),
+      ),
       responses: Object.fromEntries(
         Object.entries(ERRORS).map(([name, [, meaning]]) => [name, { description: meaning, content }]),
       ),
