@@ -39,7 +39,7 @@ export default {
     ),
     rule(
       "a-feature-is-used-through-its-index",
-      { pathNot: FEATURE },
+      { pathNot: [FEATURE, "^lib/features/operated\\.ts$"] },
       { path: FEATURE, pathNot: FEATURE_DOORS },
     ),
     rule(
@@ -90,7 +90,12 @@ export default {
     rule(
       "engine-needs-no-dev-package",
       { path: inside(["lib", "db"]) },
-      { dependencyTypes: ["npm-dev", "npm-no-pkg"], dependencyTypesNot: ["type-only", "npm"] },
+      {
+        dependencyTypes: ["npm-dev", "npm-no-pkg"],
+        dependencyTypesNot: ["type-only", "npm"],
+        // scripts/build-engine.mjs bundles these.
+        pathNot: packages(["drizzle-orm", "smtp-server", "postal-mime"]),
+      },
     ),
     rule("everything-resolves", {}, { couldNotResolve: true }),
   ],

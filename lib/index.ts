@@ -1,4 +1,11 @@
 export { createClient } from "./client/create-client";
+export type {
+  Operator,
+  OperatorInput,
+  OperatorOptions,
+  OperatorReply,
+  OperatorRoute,
+} from "./client/operator/types";
 export type { Client, ClientOptions, PayloadOf } from "./client/types";
 export type { ConfigInput as Config } from "./features/config";
 export type { RulePayload } from "./features/rules/model/config";

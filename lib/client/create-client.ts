@@ -1,4 +1,5 @@
 import postgres from "postgres";
+import * as z from "zod";
 import type { Sql } from "../../db/connection";
 import { driverError, errorCode, isUnreachable, unwritableError } from "../../db/faults";
 import { provideDriver } from "../../db/session/driver";
@@ -21,29 +22,37 @@ import { loadSaving } from "../features/subscriptions";
 import { loadClientWriter, type ClientWriter } from "../features/sync-rules";
 import type { WriteInput, Written } from "../features/sync-rules/model/write";
 import { findDatabaseUrl } from "../local-db/find-url";
+import { oneOf } from "../model/api/common";
 import type { Duration } from "../model/duration";
 import { isSignalboxError, messageOf, SignalboxError } from "../model/errors";
 import type { Job } from "../model/jobs/job";
 import { JobFailedError } from "../model/jobs/job-failed-error";
-import type { AnyTask, CallerTransaction, EnqueueOptions } from "../model/jobs/task";
-import { durationMs, idSchema, validate } from "../model/validate";
+import type { CallerTransaction, EnqueueOptions } from "../model/jobs/task";
+import type { TaskToEnqueue } from "../model/jobs/task-to-enqueue";
+import { durationMs, idSchema, nameSchema, strictObject, validate } from "../model/validate";
 import { within } from "../runtime/deadline";
+import type { LocalInput } from "../server/call-locally";
+import type { OpenRoutes } from "./operator/open-routes";
+import { isMissingFromSchema, misfitError, readMisfit, UNKNOWN_MISFIT, type Misfit } from "./schema-fit";
 import type { Client, ClientOptions, TaskList } from "./types";
 
 const CLOSE_MS = 5000;
-const NOT_MIGRATED = new Set(["3F000", "42P01", "42883"]);
+/** Nodes look at the schema's version as often. */
+const FIT_FRESH_MS = 3000;
+
+const operatorSchema = strictObject({
+  actor: z
+    .string({ error: "expected the name of whoever is acting, for the audit log" })
+    .trim()
+    .pipe(nameSchema),
+  role: oneOf(["operator", "viewer"]).default("operator"),
+});
 
 /** Rewords the faults that a user can mend. Others pass unchanged, such as a serialization failure in their `tx`. */
 function explain(error: unknown, inCallersTransaction = false): never {
   if (isSignalboxError(error) || error instanceof JobFailedError) throw error;
   const cause = driverError(error);
-  if (NOT_MIGRATED.has(errorCode(error) ?? "")) {
-    throw new SignalboxError(
-      "unavailable",
-      'This database is not set up for Signalbox: run "signalbox migrate".',
-      { cause },
-    );
-  }
+  if (isMissingFromSchema(error)) throw misfitError(UNKNOWN_MISFIT, cause);
   // The caller may have begun it as read-only.
   const unwritable =
     inCallersTransaction && errorCode(error) === "25006" ? undefined : unwritableError(error);
@@ -67,6 +76,9 @@ export function createClient<Config extends TaskList = TaskList>(
   let fitting: Promise<void> | undefined;
   let probe: (() => Promise<string>) | undefined;
   let writer: Promise<ClientWriter> | undefined;
+  let routes: Promise<OpenRoutes> | undefined;
+  let fittedAt = -Infinity;
+  const underWay = new Set<Promise<unknown>>();
   const events = clientEvents(openPool);
 
   function openPool(): Sql {
@@ -90,7 +102,28 @@ export function createClient<Config extends TaskList = TaskList>(
   async function withPool<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const sql = openPool();
     if (probe) await (fitting ??= fit(probe).finally(() => (fitting = undefined))).catch(explain);
-    return work(sql).catch(explain);
+    return work(sql).catch(async (error: unknown) => {
+      const misfit = isMissingFromSchema(error) && (await readMisfit(sql).catch(() => undefined));
+      if (misfit) throw misfitError(misfit.message, driverError(error));
+      return explain(error);
+    });
+  }
+
+  /**
+   * For work on the tables themselves, which on another release's schema might do harm without failing. An enqueue
+   * needs no such care, since its SQL function is the same in every release.
+   */
+  function withSchema<T>(refused: readonly Misfit["database"][], work: (sql: Sql) => Promise<T>): Promise<T> {
+    const done = withPool(async (sql) => {
+      if (performance.now() - fittedAt > FIT_FRESH_MS) {
+        const misfit = await readMisfit(sql);
+        if (misfit && refused.includes(misfit.database)) throw misfitError(misfit.message);
+        if (!misfit) fittedAt = performance.now();
+      }
+      return work(sql);
+    }).finally(() => underWay.delete(done));
+    underWay.add(done);
+    return done;
   }
 
   function through<T>(
@@ -101,7 +134,11 @@ export function createClient<Config extends TaskList = TaskList>(
   }
 
   return {
-    enqueue: (task: AnyTask | string, payload?: unknown, enqueueOptions?: EnqueueOptions): Promise<string> =>
+    enqueue: (
+      task: TaskToEnqueue | string,
+      payload?: unknown,
+      enqueueOptions?: EnqueueOptions,
+    ): Promise<string> =>
       through(enqueueOptions?.tx, (sql) => enqueueTask(sql, task, payload, enqueueOptions)),
 
     enqueueMany: (jobs, { tx } = {}): Promise<string[]> =>
@@ -118,7 +155,7 @@ export function createClient<Config extends TaskList = TaskList>(
     getJob: (id): Promise<Job | null> => withPool(async (sql) => readJob(sql, validate(idSchema, id, "id"))),
 
     cancel: (id): Promise<void> =>
-      withPool(async (sql) => {
+      withSchema(["ahead"], async (sql) => {
         await awaitStop(
           sql,
           id,
@@ -138,15 +175,26 @@ export function createClient<Config extends TaskList = TaskList>(
     // Imported on use, since most clients never need it.
     subscriptions: {
       upsert: (subscription): Promise<string> =>
-        withPool(async (sql) => {
+        withSchema(["ahead"], async (sql) => {
           const { upsertSubscription } = await loadSaving();
           return (await upsertSubscription(sql, subscription)).id;
         }),
       remove: (name): Promise<boolean> =>
-        withPool(async (sql) => {
+        withSchema(["ahead"], async (sql) => {
           const { deleteSubscription } = await loadSaving();
           return (await deleteSubscription(sql, { name })) !== undefined;
         }),
+    },
+
+    operator(operatorOptions) {
+      const who = validate(operatorSchema, operatorOptions ?? {});
+      return {
+        call: (name: string, input?: LocalInput) =>
+          withSchema(["empty", "behind", "ahead"], async (sql) => {
+            routes ??= import("./operator/open-routes").then(({ openRoutes }) => openRoutes(sql));
+            return (await routes).call(who, name, input);
+          }),
+      };
     },
 
     track: events.track,
@@ -160,6 +208,8 @@ export function createClient<Config extends TaskList = TaskList>(
           fitting.catch(() => {}).then(() => new Promise(setImmediate)),
         );
       await (await writer)?.stop();
+      if (underWay.size > 0) await within(CLOSE_MS, Promise.allSettled(underWay));
+      await (await routes)?.stop();
       await events.close();
       await pool?.end({ timeout: CLOSE_MS / 1000 });
     },

@@ -7,7 +7,7 @@ import { packageRoot } from "../../db/package-root";
 // Each @ts-expect-error is itself an error if its line compiles.
 const PROGRAM = `
 import * as z from "zod";
-import { createClient, defineConfig, defineTask } from ".";
+import { createClient, defineConfig, defineTask, type OperatorInput, type OperatorReply, type OperatorRoute } from ".";
 
 const bySchema = defineTask({
   name: "by-schema",
@@ -53,6 +53,30 @@ await typed.enqueue("by-hadnler", { id: 1 });
 await typed.enqueueMany([{ task: "by-schema", payload: { at: 1 } }]);
 // @ts-expect-error
 defineConfig({ leese: "10s" });
+
+const ops = box.operator({ actor: "ada" });
+const state: string | undefined = (await ops.call("GET /jobs", { query: { q: "x" } })).items[0]?.state;
+await ops.call("PATCH /queues/:name", { params: { name: "mail" }, body: { paused: true } });
+await ops.call("PATCH /tasks/:name", { params: { name: "t" }, body: { rateLimit: { max: 1, per: "1m" } } });
+// @ts-expect-error
+box.operator({});
+// @ts-expect-error
+await ops.call("GET /job");
+// @ts-expect-error
+await ops.call("GET /tokens");
+// @ts-expect-error
+await ops.call("GET /jobs", { query: { stat: "failed" } });
+// @ts-expect-error
+await ops.call("POST /jobs/:id/kill");
+// @ts-expect-error
+await ops.call("PATCH /queues/:name", { params: { name: "mail" }, body: { pause: true } });
+// @ts-expect-error
+(await ops.call("GET /findings")).items[0]?.sumary;
+
+type Untyped = {
+  [Name in OperatorRoute]: unknown extends OperatorInput<Name>["body"] | OperatorReply<Name> ? Name : never;
+}[OperatorRoute];
+const untyped: never = null as unknown as Untyped;
 
 declare const pool: import("pg").PoolClient;
 declare const tx: import("postgres").TransactionSql;

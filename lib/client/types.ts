@@ -3,7 +3,9 @@ import type { Row, WriteInput, Written } from "../features/sync-rules/model/writ
 import type { Duration } from "../model/duration";
 import type { ReadResults } from "../model/jobs/fan-out";
 import type { Job } from "../model/jobs/job";
-import type { AnyTask, EnqueueOptions } from "../model/jobs/task";
+import type { EnqueueOptions } from "../model/jobs/task";
+import type { TaskToEnqueue } from "../model/jobs/task-to-enqueue";
+import type { Operator, OperatorOptions } from "./operator/types";
 
 export interface ClientOptions {
   /** `DATABASE_URL` by default, or else the project's local database. */
@@ -14,11 +16,12 @@ export interface ClientOptions {
 
 /** The part of a config's type that a client reads. */
 export interface TaskList {
-  tasks?: readonly AnyTask[];
+  tasks?: readonly TaskToEnqueue[];
 }
 
 /** What `enqueue` takes for a task: its schema's input, or else what its handler takes. */
-export type PayloadOf<T> = T extends AnyTask<infer Input> ? (0 extends 1 & Input ? unknown : Input) : unknown;
+export type PayloadOf<T> =
+  T extends TaskToEnqueue<infer Input> ? (0 extends 1 & Input ? unknown : Input) : unknown;
 
 type TaskOf<Config extends TaskList> = NonNullable<Config["tasks"]>[number];
 type PayloadByName<Config extends TaskList, Name> = string extends TaskOf<Config>["name"]
@@ -32,7 +35,7 @@ type PayloadAndOptions<Payload> =
     : [payload: Payload, options?: EnqueueOptions];
 
 type PayloadFor<Config extends TaskList, T> = T extends string ? PayloadByName<Config, T> : PayloadOf<T>;
-type TaskOrName<Config extends TaskList> = AnyTask | TaskOf<Config>["name"];
+type TaskOrName<Config extends TaskList> = TaskToEnqueue | TaskOf<Config>["name"];
 
 type BatchJob<Config extends TaskList, T> = Omit<EnqueueOptions, "tx"> & {
   task: T;
@@ -68,6 +71,8 @@ export interface Client<Config extends TaskList = TaskList> {
     /** Returns whether there was one. Its past deliveries stay. */
     remove(name: string): Promise<boolean>;
   };
+  /** Lists, kills, reruns and pauses in the name of `actor`. It costs nothing, so make one for each request. */
+  operator(options: OperatorOptions): Operator;
   /** Buffers an event. It never blocks or throws: what cannot be kept is counted as dropped. */
   track(name: string, data?: unknown): void;
   /** Resolves once the events tracked so far are in the database. Throws if any since the last flush was dropped. */

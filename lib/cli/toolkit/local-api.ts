@@ -1,7 +1,6 @@
 import type { Sql } from "../../../db/connection";
 import type { Page } from "../../model/api/common";
 import type { ApiOf, InputOf, Signature, Signed } from "../../model/api/signature";
-import { consoleUrl, type UrlParts } from "../../model/api/url";
 import { environmentOf } from "../../model/config/environment";
 import type { Feature } from "../../runtime/feature";
 import { createLog } from "../../runtime/logger";
@@ -9,9 +8,8 @@ import type { Loop } from "../../runtime/loop";
 import { ADMIN } from "../../server/access/identity";
 import { startBulkRunner } from "../../server/bulk/runner";
 import type { CallContext } from "../../server/call-context";
-import { readBytes } from "../../server/http/read-input";
+import { callLocally, routeNamed, type LocalInput } from "../../server/call-locally";
 import { loadRoutes, type serverRoutes } from "../../server/routes";
-import { runRoute } from "../../server/run-route";
 import type { DatabaseFlags } from "./flags";
 import { createPrinter, type Printer } from "./print";
 import { Progress } from "./progress";
@@ -59,8 +57,6 @@ export interface BaseContext extends Interruption, Printer {
 
 export type CommandContext<Routes extends readonly Signed[]> = BaseContext & Caller<Routes>;
 
-type AnyInput = Pick<UrlParts, "params" | "query"> & { body?: unknown };
-
 /** Returns a caller of any list of routes. The compiler alone tells them apart. */
 async function openCaller(
   context: CallContext,
@@ -68,22 +64,13 @@ async function openCaller(
 ): Promise<<Routes extends readonly Signed[]>() => Caller<Routes>> {
   const routes = await loadRoutes(context.features);
 
-  async function send(name: string, { params = {}, query, body }: AnyInput = {}): Promise<Response> {
-    const route = routes.find(({ method, path }) => `${method} ${path}` === name);
+  async function send(name: string, input: LocalInput = {}): Promise<Response> {
+    const route = routeNamed(routes, name);
     if (!route) throw new Error(`There is no route ${name}`);
-    const bytes =
-      body instanceof Blob ? Buffer.from(await body.arrayBuffer()) : Buffer.from(JSON.stringify(body) ?? "");
-    return runRoute(context, route, {
-      params,
-      search: consoleUrl("", { query }),
-      readBody: (limit) => readBytes([bytes], limit),
-      who: { ...ADMIN, actor: ACTOR },
-      signal,
-      http: undefined,
-    });
+    return callLocally(context, route, input, { who: { ...ADMIN, actor: ACTOR }, signal });
   }
 
-  async function call(name: string, input?: AnyInput): ReturnType<Response["json"]> {
+  async function call(name: string, input?: LocalInput): ReturnType<Response["json"]> {
     const response = await send(name, input);
     return response.status === 204 ? undefined : response.json();
   }

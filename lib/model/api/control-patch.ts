@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { CONTROLS, type Control, type ControlKind, type ControlValue } from "../config/controls";
+import type { rateLimitSchema } from "../config/settings";
 import { strictObject } from "../validate";
 import { oneOf } from "./common";
 import { expectedSchema, type Expected } from "./expected";
@@ -11,7 +12,15 @@ export type ControlPatch = { [Setting in Control]?: ControlValue } & {
   expected?: Expected<Control>;
 };
 
-export function controlPatchSchema(kind: ControlKind, shape: z.ZodRawShape): z.ZodType<ControlPatch> {
+/** As it is sent, with a rate's span such as "1m". */
+type SentControlPatch = Omit<ControlPatch, "rateLimit"> & {
+  rateLimit?: ControlValue | z.input<typeof rateLimitSchema>;
+};
+
+export function controlPatchSchema(
+  kind: ControlKind,
+  shape: z.ZodRawShape,
+): z.ZodType<ControlPatch, SentControlPatch> {
   const reset = z
     .array(oneOf(CONTROLS[kind]), { error: `expected a list of settings, such as ["${CONTROLS[kind][0]}"]` })
     .min(1, "cannot be empty")
@@ -20,7 +29,7 @@ export function controlPatchSchema(kind: ControlKind, shape: z.ZodRawShape): z.Z
     ...shape,
     reset,
     expected: expectedSchema(CONTROLS[kind]),
-  }) as z.ZodType<ControlPatch>;
+  }) as z.ZodType<ControlPatch, SentControlPatch>;
   return patchSchema.superRefine((patch, context) => {
     if (Object.entries(patch).every(([key, value]) => key === "expected" || value === undefined))
       context.addIssue(`expected at least one of ${Object.keys(shape).join(", ")} and reset`);

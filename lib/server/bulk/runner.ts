@@ -11,14 +11,19 @@ import { auditOutcome } from "./read-bulk";
 import { loadTargets, type Applied, type BulkTarget } from "./target";
 
 const POLL_MS = 1000;
+const UNTIL_WOKEN_MS = 2 ** 31 - 1;
 /** A batch that has failed this often in a row is no deadlock, and stops its action. */
 const MAX_FAULTS = 5;
 
 /**
  * Carries bulk actions forward, a batch at a time. A batch, its removal and its counts are one transaction under the
- * action's row lock, so any number of consoles may run this, and one may die at any moment.
+ * action's row lock, so any number of consoles may run this, and one may die at any moment. With `onlyWhenWoken`
+ * it asks nothing of the database once no action is left, and keeps no process alive.
  */
-export function startBulkRunner({ sql, log, features }: Pick<CallContext, "sql" | "log" | "features">): Loop {
+export function startBulkRunner(
+  { sql, log, features }: Pick<CallContext, "sql" | "log" | "features">,
+  { onlyWhenWoken = false } = {},
+): Loop {
   async function pass(): Promise<number> {
     const targets = new Map((await loadTargets(features)).map((target) => [target.name, target]));
     let id: string | undefined;
@@ -35,7 +40,8 @@ export function startBulkRunner({ sql, log, features }: Pick<CallContext, "sql" 
           .limit(1)
           .for("update", { skipLocked: true });
         const target = bulk && targets.get(bulk.target);
-        if (!target || bulk.waitMs > 0) return Math.min(bulk?.waitMs ?? POLL_MS, POLL_MS);
+        if (!target) return onlyWhenWoken ? UNTIL_WOKEN_MS : POLL_MS;
+        if (bulk.waitMs > 0) return Math.min(bulk.waitMs, POLL_MS);
         id = bulk.id;
         await runBatch(tx, target, bulk);
         return 0;
@@ -46,7 +52,7 @@ export function startBulkRunner({ sql, log, features }: Pick<CallContext, "sql" 
       return 0;
     }
   }
-  return startLoop({ name: "run bulk actions", intervalMs: POLL_MS, log, pass });
+  return startLoop({ name: "run bulk actions", intervalMs: POLL_MS, log, unref: onlyWhenWoken, pass });
 }
 
 async function runBatch(

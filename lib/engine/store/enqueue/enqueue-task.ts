@@ -1,11 +1,12 @@
 import { SignalboxError } from "../../../model/errors";
 import { checkPayload } from "../../../model/jobs/check-payload";
 import type { JobRequest } from "../../../model/jobs/job-request";
-import type { AnyTask, CallerTransaction, EnqueueOptions } from "../../../model/jobs/task";
+import type { CallerTransaction, EnqueueOptions } from "../../../model/jobs/task";
+import type { TaskToEnqueue } from "../../../model/jobs/task-to-enqueue";
 import { toJsonText } from "../../../model/text/json-text";
 import { enqueueJobs } from "./enqueue";
 
-export type TaskRequest = Omit<EnqueueOptions, "tx"> & { task: AnyTask | string; payload?: unknown };
+export type TaskRequest = Omit<EnqueueOptions, "tx"> & { task: TaskToEnqueue | string; payload?: unknown };
 
 /** Enqueues by task or by name. A task that is given whole brings its schema, its queue and its priority. */
 export async function enqueueTasks(
@@ -38,7 +39,7 @@ export async function enqueueTasks(
 
 export async function enqueueTask(
   sql: CallerTransaction,
-  task: AnyTask | string,
+  task: TaskToEnqueue | string,
   payload: unknown,
   { tx, ...options }: EnqueueOptions = {},
 ): Promise<string> {
