@@ -6,6 +6,7 @@ import { OverridesPanel } from "../controls/overrides-panel";
 import { DrillsPanel } from "../drills/drills-panel";
 import { DrillsUnderWay } from "../drills/drills-under-way";
 import { OpenFindings } from "../findings/open-findings";
+import { FirstJobPanel } from "../first-job/first-job-panel";
 import { LoadedPanel, Page } from "../ui";
 import { AllClear } from "./all-clear";
 import { HeadlineFigures } from "./headline-figures";
@@ -19,6 +20,7 @@ export function OverviewView(): ReactNode {
   return (
     <Page title="Overview">
       <OpenFindings whenClear={(muted) => <AllClear overview={overview} muted={muted} />} />
+      {overview?.everEnqueued === false && <FirstJobPanel />}
       <DrillsUnderWay />
       {overview ? (
         <>

@@ -1,6 +1,6 @@
 import type { Queryable } from "../../../db/connection";
 import { readCatalogue } from "../../config/catalogue";
-import { countJobs, readBacklog, summarise } from "../../engine/store";
+import { countJobs, everEnqueued, readBacklog, summarise } from "../../engine/store";
 import { cappedAt, type Count } from "../../model/api/common";
 import { BUILT_IN_PREFIX } from "../../model/jobs/built-in";
 import { loadParts, type Feature } from "../../runtime/feature";
@@ -25,11 +25,12 @@ async function countFailedJobs(sql: Queryable): Promise<Count> {
 }
 
 export async function getOverview(sql: Queryable, features: readonly Feature[]): Promise<Overview> {
-  const [settings, nodes, backlog, failedJobs] = await Promise.all([
+  const [settings, nodes, backlog, failedJobs, hasHadJob] = await Promise.all([
     readCatalogue(sql),
     readNodes(sql),
     readBacklog(sql),
     countFailedJobs(sql),
+    everEnqueued(sql),
   ]);
   const [parts, explained, overrides, bufferLag] = await Promise.all([
     Promise.all((await loadParts(features, "overview")).map((read) => read(sql))),
@@ -49,6 +50,7 @@ export async function getOverview(sql: Queryable, features: readonly Feature[]):
     stuckAfterMs: settings.engine.stuckAfter,
     nodes: live.length,
     pools: poolLoads(live),
+    everEnqueued: hasHadJob,
     running,
     queueLength: { count: waiting, capped },
     meanAgeMs,

@@ -28,6 +28,8 @@ export const overviewSchema = z.object({
   nodes: z.number(),
   /** The pools that have started a worker, over all nodes. `busy` and `total` leave out the burst workers, and those leaving after a shrink. */
   pools: z.array(z.object({ name: z.string(), busy: z.number(), total: z.number(), burst: z.number() })),
+  /** Whether a job was ever enqueued here, even one that has since expired. */
+  everEnqueued: z.boolean(),
   running: z.number(),
   /** Due jobs that have not started, and their ages. */
   queueLength: countSchema,

@@ -42,5 +42,5 @@ export {
   selectJobs,
   type JobQuery,
 } from "./select-jobs";
-export { jobActivity, JOBS_ARE_REPLICATED, readLiveStorage } from "./store-state";
+export { everEnqueued, jobActivity, JOBS_ARE_REPLICATED, readLiveStorage } from "./store-state";
 export { readTableSizes, type TableSize } from "./table-sizes";

@@ -29,6 +29,12 @@ export function jobActivity(sql: Queryable): Fragment {
         select written_by from (${underOpenClaims(sql, "job_claim")}) b) claimed) summed`;
 }
 
+/** By whether an id has been given out, which retention does not undo. Nor does a rollback. */
+export async function everEnqueued(sql: Queryable): Promise<boolean> {
+  const [{ called }] = await sql<[{ called: boolean }]>`select is_called as called from signalbox.job_id_seq`;
+  return called;
+}
+
 /** The space that live jobs take, and the dead rows in it that wait for a vacuum. */
 export async function readLiveStorage(sql: Queryable): Promise<{ bytes: number; deadRows: number }> {
   const [storage] = await sql<[{ bytes: number; deadRows: number }]>`
