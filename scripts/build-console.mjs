@@ -1,14 +1,16 @@
 // Builds the Next console into .next/, unless its sources are those of the last build.
-import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { licences } from "./bundling/code.mjs";
+import { runStage } from "./stage.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const STAMP = ".next/SOURCES_HASH";
+const RUNTIME = ".next/node_modules";
 const SETTINGS = readdirSync(".").filter((name) =>
   /^((next|postcss)\.config\.|instrumentation-client\.|(tsconfig|package-lock)\.json$)/.test(name),
 );
@@ -29,26 +31,41 @@ function hashSources() {
   return hash.digest("hex");
 }
 
-const hash = hashSources();
-if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== hash) {
-  console.log("Building the console");
-  rmSync(STAMP, { force: true });
+/**
+ * Keeps the files of Next and React that serve pages, which the build has traced, in .next/node_modules. They are a
+ * tenth of those packages, whose compiler an install then has no need of.
+ */
+function keepRuntime() {
+  renameSync(".next/standalone/node_modules", RUNTIME);
+  rmSync(".next/standalone", { recursive: true });
+  const packages = readdirSync(RUNTIME).flatMap((name) =>
+    name.startsWith("@") ? readdirSync(join(RUNTIME, name)).map((each) => join(name, each)) : name,
+  );
+  const { name, text } = licences(packages.map((each) => join("node_modules", each)));
+  writeFileSync(join(".next", name), text);
+}
+
+function build() {
   const next = createRequire(import.meta.url).resolve("next/dist/bin/next");
-  const { status } = spawnSync(process.execPath, [next, "build"], {
-    stdio: "inherit",
-    env: { ...process.env, NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" },
-  });
-  if (status !== 0) process.exit(status ?? 1);
+  const env = { ...process.env, NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" };
+  const title = "Building the console, which takes a minute or two";
+  if (!runStage(title, process.execPath, [next, "build"], { env })) return false;
+  keepRuntime();
 
   // Turbopack links to the packages that it leaves external, and `npm pack` drops links.
   const links = readdirSync(".next", { recursive: true, withFileTypes: true }).filter((entry) =>
     entry.isSymbolicLink(),
   );
-  if (links.length) {
-    console.error(
-      `The console imports packages that cannot be bundled: ${links.map(({ name }) => name).join(", ")}`,
-    );
-    process.exit(1);
-  }
-  writeFileSync(STAMP, hash);
+  if (links.length === 0) return true;
+  console.error(
+    `The console imports packages that cannot be bundled: ${links.map(({ name }) => name).join(", ")}`,
+  );
+  return false;
+}
+
+const hash = hashSources();
+if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== hash) {
+  for (const path of [STAMP, RUNTIME]) rmSync(path, { recursive: true, force: true });
+  if (build()) writeFileSync(STAMP, hash);
+  else process.exitCode = 1;
 }

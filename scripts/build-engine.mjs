@@ -1,11 +1,9 @@
 // Bundles the engine into dist/. No source maps: a stack tells our frames from the user's by this folder.
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { isAbsolute, join, parse } from "node:path";
-import { fileURLToPath } from "node:url";
-import { rolldown } from "rolldown";
+import { join, parse } from "node:path";
+import { bundle, COMMONJS, licences, root } from "./bundling/code.mjs";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 
 const libraries = { index: "lib/index.ts", testing: "lib/public-testing/index.ts" };
@@ -23,9 +21,15 @@ const entries = {
 // A thread shares no module with the rest, so it is one file, which is quicker to load.
 const threads = { watchdog: "lib/engine/worker/stacks/watchdog.ts" };
 
-// These two are each about a hundred modules as published. Bundled, and cut down to what we
-// use, they take less than half the time to load. Other packages are left to node_modules.
-const BUNDLED = ["zod", "drizzle-orm"];
+const BUNDLED = [
+  // These two are each about a hundred modules as published. Bundled, and cut down to what we
+  // use, they take less than half the time to load.
+  "zod",
+  "drizzle-orm",
+  // Only the demo needs these, so an install gets no more of them than it uses. Other packages are left to node_modules.
+  "smtp-server",
+  "postal-mime",
+];
 
 // It has no CommonJS build of its own.
 const BUNDLED_FOR_REQUIRE = [...BUNDLED, "postgres"];
@@ -33,49 +37,18 @@ const BUNDLED_FOR_REQUIRE = [...BUNDLED, "postgres"];
 // A process that started before this build may still import a chunk of the previous one.
 const KEEP_OLD_CHUNKS_MS = 24 * 3_600_000;
 
-async function bundle(input, bundled, output) {
-  const build = await rolldown({
-    cwd: root,
-    input,
-    platform: "node",
-    external: (id) => /^[\w@]/.test(id) && !isAbsolute(id) && !bundled.includes(id.split("/")[0]),
-    // Importing one name from an `index.ts` of ours loads only the module that it comes from.
-    treeshake: { moduleSideEffects: (id) => (id.endsWith(".ts") ? false : undefined) },
-    transform: { target: "node20" },
-    experimental: { attachDebugInfo: "none" },
-    checks: { ineffectiveDynamicImport: false },
-  });
-  const { output: chunks } = await build.generate({
-    comments: false,
-    minifyInternalExports: false,
-    ...output,
-  });
-  return chunks.map(({ fileName, code }) => ({ path: join(dist, fileName), text: code }));
-}
-
+console.log("Building the engine");
+const among = (names) => (name) => names.includes(name);
 const builds = await Promise.all([
-  bundle(entries, BUNDLED, { format: "esm" }),
-  bundle(threads, BUNDLED, { format: "esm" }),
+  bundle({ input: entries, isBundled: among(BUNDLED), output: { format: "esm" } }),
+  bundle({ input: threads, isBundled: among(BUNDLED), output: { format: "esm" } }),
   // Node can require the ES module, but Jest and some bundlers cannot.
-  bundle(libraries, BUNDLED_FOR_REQUIRE, {
-    format: "cjs",
-    entryFileNames: "[name].cjs",
-    chunkFileNames: "[name]-[hash].cjs",
-  }),
+  bundle({ input: libraries, isBundled: among(BUNDLED_FOR_REQUIRE), output: COMMONJS }),
 ]);
-const outputFiles = builds.flat();
-
-function licenceOf(name) {
-  const folder = join(root, "node_modules", name);
-  const { version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-  const file = join(folder, "LICENSE");
-  const text = existsSync(file) ? readFileSync(file, "utf8") : `https://spdx.org/licenses/${license}.html\n`;
-  return `${name} ${version} (${license})\n\n${text}`;
-}
-outputFiles.push({
-  path: join(dist, "BUNDLED-LICENSES.txt"),
-  text: BUNDLED_FOR_REQUIRE.map(licenceOf).join("\n"),
-});
+const outputFiles = [
+  ...builds.flatMap(({ files }) => files),
+  licences(builds.flatMap(({ packages }) => packages)),
+].map(({ name, text }) => ({ path: join(dist, name), text }));
 
 // Chunks are named after their content and go first, and each file appears whole, so a process that starts
 // meanwhile sees the old build or the new one.

@@ -1,8 +1,8 @@
 // Installs the packages unless node_modules matches the lock file. It must run before any is installed.
-import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { runStage } from "./stage.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
@@ -24,11 +24,9 @@ const isStale = Object.entries(packagesIn("package-lock.json") ?? {}).some(
 );
 
 if (isStale) {
-  console.log("Installing packages");
   // No dependency needs its install script, and ours would build more than the caller may need.
   // The log level is explicit because a silent `npm run` passes its own on, and would hide a failure.
   const flags = ["--ignore-scripts", "--include=dev", "--no-audit", "--no-fund", "--loglevel=notice"];
   const command = installed ? ["install", "--no-save"] : ["ci"];
-  const { status } = spawnSync("npm", [...command, ...flags], { cwd: root, stdio: "inherit" });
-  process.exit(status ?? 1);
+  if (!runStage("Installing packages", "npm", [...command, ...flags], { cwd: root })) process.exitCode = 1;
 }

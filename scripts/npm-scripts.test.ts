@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
@@ -17,10 +17,32 @@ test("the bin runs by itself", () => {
   );
 });
 
-// The console is built with the first three. Each job's session rests on the insides of the last.
-test.each(["next", "react", "react-dom", "postgres"])("an install gets the very %s that we test", (name) => {
-  const tested = JSON.parse(readFileSync(ours(`node_modules/${name}/package.json`), "utf8"));
-  expect(manifest.dependencies[name]).toBe(tested.version);
+const versionIn = (folder) => JSON.parse(readFileSync(ours(`${folder}/package.json`), "utf8")).version;
+
+// Each job's session rests on its insides.
+test("an install gets the very postgres that we test", () => {
+  expect(manifest.dependencies.postgres).toBe(versionIn("node_modules/postgres"));
+});
+
+// An install from git builds the console with these, and ships what it needs of them.
+test.each(["next", "react", "react-dom"])("an install gets the very %s that we test", (name) => {
+  expect(manifest.devDependencies[name]).toBe(versionIn(`node_modules/${name}`));
+});
+
+test("a stage prints one line, and its own output only if it fails", () => {
+  const stage = (code) => {
+    const script = `import { runStage } from "./scripts/stage.mjs";
+      console.log(runStage("Building", "sh", ["-c", "echo table; echo warning >&2; exit ${code}"]));`;
+    return spawnSync(process.execPath, ["--input-type=module", "-e", script], {
+      cwd: ours("."),
+      encoding: "utf8",
+    });
+  };
+  expect(stage(0)).toMatchObject({ stdout: "Building\ntrue\n", stderr: "" });
+  expect(stage(3)).toMatchObject({
+    stdout: "Building\nfalse\n",
+    stderr: "table\nwarning\n\nThat stage failed: it exited with 3.\n",
+  });
 });
 
 test("packages are installed when they are missing, and only then", () => {
@@ -28,6 +50,7 @@ test("packages are installed when they are missing, and only then", () => {
     "package.json": JSON.stringify({ name: "clone", devDependencies: { tool: "file:tool" } }),
     "tool/package.json": JSON.stringify({ name: "tool", version: "1.0.0" }),
     "scripts/install.mjs": readFileSync(ours("scripts/install.mjs"), "utf8"),
+    "scripts/stage.mjs": readFileSync(ours("scripts/stage.mjs"), "utf8"),
   });
   const options = {
     cwd: project.root,

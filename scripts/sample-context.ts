@@ -21,6 +21,7 @@ export declare const greet: Task<{ name: string }, { greeting: string }, "greet"
 export declare const notifyOwner: Task;
 export declare const printLabel: Task<{ id: string }, { url: string }, "print-label">;
 export declare const order: Task<{ id: string }, { url: string; amount: number }, "order">;
+export declare function requireAdmin(request: Request): Promise<string>;
 export declare function pay(orderId: string, key: string): Promise<{ id: string }>;
 export declare function refund(chargeId: string): Promise<void>;
 export declare function syncTenant(): void;

@@ -17,6 +17,7 @@ const SHELL: Env = {
     ),
   ),
   npm_config_update_notifier: "false",
+  NEXT_TELEMETRY_DISABLED: "1",
   SIGNALBOX_TOKEN: TEST_TOKEN,
 };
 
@@ -38,11 +39,16 @@ export function build(cwd: string, line: string | string[]): Promise<string> {
   return run(cwd, [...YIELDING, ...wordsOf(line)]);
 }
 
-/** An empty folder outside the checkout, with Signalbox installed from a tarball or a git URL. */
-export async function installInto(source: string): Promise<Project> {
+/** An empty folder outside the checkout, with these installed: tarballs, git URLs or names. */
+export async function installInto(...sources: string[]): Promise<Project> {
   const project = createProject({ "package.json": "{}" });
-  await build(project.root, ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline", source]);
+  await build(project.root, ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline", ...sources]);
   return project;
+}
+
+/** The kibibytes of disk that a project's packages take. */
+export async function installedKb(project: Project): Promise<number> {
+  return parseInt(await run(project.root, "du -sk node_modules"));
 }
 
 function changedSince(folder: string, at: number): string[] {

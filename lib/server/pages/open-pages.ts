@@ -1,8 +1,9 @@
+import type Next from "next";
+import type * as NextConfig from "next/dist/server/config";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import type * as NextConfig from "next/dist/server/config";
 import { packageRoot } from "../../../db/package-root";
 import { BASE_PATH_GLOBAL } from "../../model/api/url";
 import type { Service } from "../../runtime/service";
@@ -26,10 +27,10 @@ const UNBUILT: Pages = {
  * Next would compile next.config.ts, or else find the config of the application that has installed us. So it is given
  * the one that the build stored, as its own standalone server is, and keeps that in its cache.
  */
-async function loadBuiltConfig(dir: string): Promise<void> {
+async function loadBuiltConfig(dir: string, requireBuilt: NodeJS.Require): Promise<void> {
   const { config } = JSON.parse(readFileSync(join(dir, ".next", "required-server-files.json"), "utf8"));
-  const nextConfig = createRequire(import.meta.url)("next/dist/server/config") as typeof NextConfig;
-  process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify(config);
+  const nextConfig = requireBuilt("next/dist/server/config") as typeof NextConfig;
+  process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify({ ...config, output: undefined });
   // A task that runs Next for its own ends must not inherit it.
   await nextConfig
     .default("phase-production-server", dir)
@@ -44,10 +45,12 @@ export async function openPages(basePath: string): Promise<Pages> {
   process.env.NEXT_TELEMETRY_DISABLED = "1";
   Object.assign(globalThis, { [BASE_PATH_GLOBAL]: basePath });
   keepFaultsFatal();
-  const { default: next } = await import("next");
+  // The build keeps its own copy of Next beside the pages.
+  const requireBuilt = createRequire(join(dir, ".next", "package.json"));
+  const next = requireBuilt("next") as typeof Next;
   // Next answers upgrade requests on whichever server it is given, past our guard. This one never listens.
   const app = next({ dev: false, dir, quiet: true, httpServer: createServer() });
-  await loadBuiltConfig(dir);
+  await loadBuiltConfig(dir, requireBuilt);
   await app.prepare();
   const handle = app.getRequestHandler();
   return {

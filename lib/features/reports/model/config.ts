@@ -76,7 +76,7 @@ const savedReportsSchema = strictObject({
 });
 export type SavedReportsSettings = z.output<typeof savedReportsSchema>;
 
-interface Listed {
+export interface Listed {
   reports: z.output<typeof reportSchema>[];
   savedReports?: SavedReportsSettings | undefined;
   tasks: TaskSettings[];
