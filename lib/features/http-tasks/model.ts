@@ -23,7 +23,7 @@ export const httpSchema = strictObject({
 });
 export type HttpSettings = z.output<typeof httpSchema>;
 
-interface Declared {
+export interface Declared {
   tasks: readonly { name: string; http?: unknown }[];
   rules: readonly RuleDefinition[];
 }
