@@ -92,7 +92,7 @@ export const email = defineDestination({
     multiline: true,
   },
   options: {
-    cc: { label: "Cc", hint: "Addresses, or a row's {column}.", short: true },
+    cc: { label: "Cc", hint: "It may be a row's {column}.", short: true },
     bcc: { label: "Bcc", hint: "No recipient sees these.", short: true },
     replyTo: { label: "Reply to", hint: "Left empty, it is the sender.", short: true },
     subject: {

@@ -4,8 +4,8 @@ import type { Refusal } from "../../../destinations/model/declaration";
 
 // A trigger adds the news of a delivery that fails or is missed, if its subscription has an owner at that moment.
 
-/** What an operator chose, besides giving up and pausing. */
-const CHOSEN = ["cancelled", "killed", "subscription-deleted"];
+/** What an operator chose, besides giving up. */
+const CHOSEN = ["cancelled", "killed", "subscription-paused", "subscription-deleted"];
 const LONGEST_GATHERING_MS = 15 * 60_000;
 const LONGEST_GAP_MS = 3_600_000;
 const OWNERS_PER_PASS = 100;
@@ -94,7 +94,7 @@ export function takeNews(
         min(d.subscription_id) over () = max(d.subscription_id) over () as of_one,
         row_number() over (alike order by d.id) as place
       from taken n join signalbox.delivery d on (d.id, d.reruns, d.state) = (n.delivery_id, n.reruns, n.state)
-      where not d.dismissed and d.cause <> all (${CHOSEN}::text[]) and d.cause not like '%-paused'
+      where not d.dismissed and d.cause <> all (${CHOSEN}::text[])
       window alike as (partition by d.state, d.cause) order by place, d.id limit ${NAMED}::int
     )
     select s.owner, d.state, d.cause, d.error, s.id as "subscriptionId", s.name, d.due_at as "dueAt", s.timezone, s.params,
