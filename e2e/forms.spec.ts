@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { expect, test } from "./support/test";
 import { WORKLOAD } from "./support/workload";
 
@@ -186,5 +187,60 @@ test.describe("with tasks", () => {
     await dialog.getByLabel("Secret").fill("short");
     await dialog.getByRole("button", { name: "Add channel" }).click();
     await expect(dialog.getByRole("alert")).toContainText(/^URL: .*; Secret: /);
+  });
+});
+
+test.describe("a payload's form", () => {
+  const zod = JSON.stringify(createRequire(import.meta.url).resolve("zod"));
+  test.use({
+    deployment: {
+      files: `import * as z from ${zod};
+        export default { tasks: [{ name: "invoice", run: (payload) => payload, payload: z.object({
+          customerId: z.string(), amount: z.number(), currency: z.enum(["EUR", "USD"]),
+          lines: z.array(z.number().int()).optional(), draft: z.boolean().optional(),
+        }) }] };`,
+    },
+  });
+
+  test("is made from the task's schema, holds back what it cannot read, and agrees with its JSON", async ({
+    page,
+    signalbox: { api },
+  }) => {
+    const dialog = page.getByRole("dialog");
+    const enqueue = dialog.getByRole("button", { name: "Enqueue" });
+    await page.goto("/triggers");
+    await page
+      .getByRole("main")
+      .getByRole("button", { name: /^Enqueue/ })
+      .click();
+    await dialog.getByLabel("Task").selectOption("invoice");
+    await dialog.getByLabel("Customer id").fill("00042");
+    await dialog.getByLabel("Amount").fill("12,5");
+    await dialog.getByLabel("Currency").selectOption("EUR");
+    await dialog.getByLabel("Lines").fill("1\n2\n");
+    await enqueue.click();
+    await expect(dialog).toContainText('"12,5" is not a number in plain digits');
+    await expect(dialog.getByLabel("Amount")).toBeFocused();
+    await dialog.getByLabel("Amount").fill("12.5");
+
+    await dialog.getByRole("button", { name: "Edit as JSON" }).click();
+    const payload = { customerId: "00042", amount: 12.5, currency: "EUR", lines: [1, 2] };
+    expect(JSON.parse(await dialog.getByLabel("Payload").inputValue())).toEqual(payload);
+    await dialog.getByLabel("Payload").fill(JSON.stringify({ ...payload, draft: true, note: "kept" }));
+    await dialog.getByRole("button", { name: "Use the form" }).click();
+    await expect(dialog.getByLabel("Draft")).toHaveValue("true");
+    await expect(dialog.getByLabel("Note")).toHaveValue('"kept"');
+    await dialog.getByLabel("Key", { exact: true }).fill("invoice-42");
+    await dialog.getByLabel("Debounce").fill("1 day");
+    await enqueue.click();
+    await expect(dialog).toBeHidden();
+
+    const { items } = await api.get("/jobs");
+    expect(items).toMatchObject([{ state: "scheduled", key: "invoice-42" }]);
+    expect((await api.get(`/jobs/${items[0].id}`)).payload).toEqual({
+      ...payload,
+      draft: true,
+      note: "kept",
+    });
   });
 });
