@@ -25,16 +25,14 @@ const fields = Object.fromEntries(
   ).map((field) => [field.key, field]),
 );
 
-test("each key of a schema gets a label and the plainest control that fits", () => {
+test("each key of a schema gets a label and the plainest control that fits, the required ones first", () => {
   expect(
     Object.values(fields).map(
       ({ label, kind, list, required }) => `${label}: ${kind}${list ? "s" : ""}${required ? "" : "?"}`,
     ),
   ).toEqual([
     "Customer id: text",
-    "Top n: integer?",
     "Share: number",
-    "Dry: boolean?",
     "Sales region: choice",
     "Level: choice",
     "Day: date",
@@ -43,6 +41,8 @@ test("each key of a schema gets a label and the plainest control that fits", () 
     "Ids: integers",
     "Regions: choices",
     "Filter: json",
+    "Top n: integer?",
+    "Dry: boolean?",
   ]);
   expect(fields.customerId.description).toBe("As in the ledger");
   expect([fieldsOf(null), fieldsOf(toPayloadSchema(z.string()))]).toEqual([undefined, undefined]);

@@ -96,5 +96,8 @@ export function fieldsOf(schema: JsonSchema | null | undefined): SchemaField[] |
       schema: node,
     };
   });
-  return fields.length > MOST_FIELDS ? undefined : fields;
+  // The catalogue is jsonb, so only `required` still has the order in which the keys were declared.
+  const place = ({ key }: SchemaField): number =>
+    required.includes(key) ? required.indexOf(key) : required.length;
+  return fields.length > MOST_FIELDS ? undefined : fields.sort((a, b) => place(a) - place(b));
 }

@@ -31,7 +31,7 @@ const CONFIG = exerciseConfig({
     file: { root: "reports" },
   },
   lease: "3s",
-  findings: { interval: "200ms", failureCount: 1, keep: "3650d" },
+  findings: { interval: "200ms", failureCount: 1, closeAfter: "10m", keep: "3650d" },
   schedules: [{ name: "Rare", cron: "0 0 29 2 *", task: "echo" }],
   queues: { later: {}, limited: { rateLimit: { max: 100, per: "7d" } } },
   alerts: {
@@ -45,6 +45,8 @@ const CONFIG = exerciseConfig({
     `tasks: [{ name: "late", run() { setTimeout(() => Promise.reject(new Error("Late"))); } },
       { name: "long", run: () => "x".repeat(300_000) },
       { name: "quick", run() {} },
+      { name: "people", report: true, run: () => [{ n: 1, to: "one.xlsx" }, { n: 2, to: "" }] },
+      { name: "own", report: true, run: ({ n }) => [{ n }] },
       { name: "order", async run(_, { step }) {
         const charge = await step("charge", () => Math.random(), { undo() {} });
         return [charge, await step.receive("paid", { key: "paid", timeout: "3650d" }), await step.receive("early", { key: "early" })];
@@ -98,6 +100,25 @@ try {
       (await sql`delete from signalbox.delivery where due_at < '2001-01-01' and finished_at is not null`)
         .count > 0,
   );
+  await api.post("/calendars", { name: "uk", holidays: ["2027-05-03"] });
+  await api.post("/shared-schedules", {
+    name: "leap-day",
+    cron: leapDay.cron,
+    calendar: "uk",
+    onHoliday: "before",
+  });
+  const each = await box.subscriptions.upsert({
+    name: "Each",
+    schedule: "leap-day",
+    task: "own",
+    forEach: { task: "people" },
+    format: "xlsx",
+    endAt: "2999-12-31",
+    owner: "owner@example.com",
+    destination: { type: "file", path: "{n}.xlsx" },
+  });
+  await api.post(`/subscriptions/${each}/run-now`);
+  await filled("owner_news");
   await box.enqueueMany(
     Array.from({ length: 1200 }, (_, n) => ({ task: "quick", payload: { n }, tags: { n } })),
   );
@@ -111,6 +132,12 @@ try {
   );
 
   await api.post("/users", { name: "operator", role: "operator", password: PASSWORD });
+  await api.post("/users", { name: "analyst", role: "analyst", password: PASSWORD });
+  await api.post("/subscriptions/hand-over", { to: "analyst", filter: { ids: each } });
+  await sql`insert into signalbox.saved_report (name, version) values ('Saved', 1)`;
+  await sql`
+    insert into signalbox.report_version (report_id, version, name, description, sql, params, saved_by)
+    select id, 1, name, '', 'select 1 as one', '[]', 'analyst' from signalbox.saved_report`;
   const { token } = await api.post("/tokens", { name: "script", role: "viewer" });
   const stranger = createApiClient(server.url);
   await stranger.post("/session", { name: "operator", password: PASSWORD });
@@ -189,6 +216,11 @@ try {
     select 'jobs', f.id, j.id, j.finished_at, false from signalbox.finding f, signalbox.job_history j
     where f.kind = 'failing-task' and j.state = 'failed' limit 1 on conflict do nothing`;
   await sql`insert into signalbox.dismissed_job (id) select max(id) from signalbox.job_history where state = 'failed'`;
+  // These need a mail server or a role for saved reports.
+  await sql`insert into signalbox.owner_note (owner, content, state) values ('owner@example.com', '{}', 'sent')`;
+  await sql`insert into signalbox.report_role values (true, 'reports', null)`;
+  await sql`insert into signalbox.test_address values ('analyst', 'analyst@example.com')`;
+  await sql`insert into signalbox.report_preview (job_id, request) values (${ready}, '{}')`;
 
   const rows = await countRows(sql);
   deepStrictEqual(

@@ -57,6 +57,9 @@ export async function readReplies(api: ApiClient): Promise<Record<string, unknow
   }
   const lists = {
     "/subscriptions": ["name", "cron", "timezone", "task", "destination"],
+    "/calendars": ["name"],
+    "/shared-schedules": ["name", "cron", "calendar", "onHoliday"],
+    "/reports": ["name", "kind", "version"],
     "/rules": ["name", "state"],
     "/users": ["name", "role"],
     "/alerts/channels": ["name", "type"],
