@@ -3,6 +3,7 @@ import { orm } from "../../../../db/orm";
 import { findingMute } from "../../../../db/schema/findings";
 import { limitKey } from "../../../destinations/limit-key";
 import type { Pass } from "../../findings";
+import { BEFORE_VALUES } from "../for-each/name-row";
 import { OF_ENGINE, OF_LIST, OF_TASK } from "../model/causes";
 import type { SharedError } from "./delivery-errors";
 
@@ -30,7 +31,7 @@ export async function readFailures({ sql, thresholds }: Pass): Promise<{ all: Fa
       select d.*, s.*, -- Each bad row has an error of its own, and all are mended in one place.
         signalbox.error_pattern(case when d.is_row and cause = any (${OF_LIST}::text[]) then cause else error end) collate "C" as pattern
       from (select id, cause, subscription_id, due_at, finished_at, row_to, row_values is not null as is_row,
-              left(coalesce(error, cause), 300) collate "C" as error
+              left(split_part(coalesce(error, cause), ${BEFORE_VALUES}::text, 1), 300) collate "C" as error
             from signalbox.delivery
             where state = 'failed' and not dismissed and cause <> 'cancelled'
               and finished_at > now() - ${thresholds.deliveryWindow}::float8 * interval '1 ms'

@@ -76,11 +76,11 @@ describe("an occurrence", () => {
     const deliveries = await desk.runAll(subscription);
     expect(outcomes(deliveries)).toEqual([...Array(5).fill("bad-row"), "delivered"]);
     expect(deliveries.map(({ error }) => error)).toEqual([
-      'Row 1 {"customer_id":"1","iban":"[redacted]"}: to: is empty',
-      expect.stringMatching(/^Row 2 .*"not an address" is not an email address/),
-      expect.stringMatching(/^Row 3 .*has no value for customerId/),
-      expect.stringMatching(/^Row 4 .*customerId: is unlucky/),
-      expect.stringMatching(/^Row 5 .*NUL/),
+      'Row 1: to: is empty. Its values: {"customer_id":"1","iban":"[redacted]"}',
+      expect.stringMatching(/^Row 2: .*"not an address" is not an email address/),
+      expect.stringMatching(/^Row 3: .*has no value for customerId/),
+      expect.stringMatching(/^Row 4: .*customerId: is unlucky/),
+      expect.stringMatching(/^Row 5: .*NUL/),
       null,
     ]);
     expect(JSON.stringify(deliveries)).not.toContain("DE89");

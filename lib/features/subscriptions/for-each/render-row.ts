@@ -5,7 +5,7 @@ import { readRedactor } from "../../../server/redaction/read-redactor";
 import { BAD_ROW, SAME_FOR_ALL, type RowValues } from "../model/for-each";
 import type { Report } from "../reports/report";
 import { isObject } from "./fit-params";
-import { nameRow } from "./name-row";
+import { rowError } from "./name-row";
 
 /** Returns what tells whether any of these fields has been read since. */
 function watch(payload: Record<string, unknown>, names: readonly string[]): () => boolean {
@@ -23,8 +23,10 @@ function watch(payload: Record<string, unknown>, names: readonly string[]): () =
 async function rowFault(id: string, fault: string, cause: string, { sql }: JobContext): Promise<Error> {
   const [row] = await sql<{ number: number; values: RowValues }[]>`
     select row_number as number, row_values as "values" from signalbox.delivery where id = ${id}::bigint`;
-  const name = row ? nameRow(row, await readRedactor(sql)) : "Its row";
-  return deliveryError(`${name}: ${fault}`, { cause, permanent: true });
+  return deliveryError(row ? rowError(row, fault, await readRedactor(sql)) : fault, {
+    cause,
+    permanent: true,
+  });
 }
 
 /** Runs a row's task. Params that its schema refuses make it a bad row. */

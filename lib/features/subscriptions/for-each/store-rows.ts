@@ -1,13 +1,12 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import type { Redactor } from "../../../model/masking/redactor";
-import { toStorable } from "../../../model/text/storable-text";
 import { inSteps } from "../csv/in-steps";
 import { restartDeliveries, startDeliveries } from "../deliveries/start-deliveries";
 import { BAD_ROW, type RowValues } from "../model/for-each";
 import { deleteReports } from "../reports/store-report";
 import type { JudgedRow } from "./judge-rows";
-import { nameRow } from "./name-row";
+import { rowError } from "./name-row";
 import { rowSource } from "./row-sql";
 
 // These run in a transaction that has locked the subscription, and the delivery whose job has run the list.
@@ -28,7 +27,7 @@ function given(
   { source, redactor }: Listing,
 ): postgres.Fragment {
   const records = rows.map(({ fault, params, ...row }) =>
-    fault ? { ...row, error: toStorable(`${nameRow(row, redactor)}: ${fault}`) } : { ...row, params },
+    fault ? { ...row, error: rowError(row, fault, redactor) } : { ...row, params },
   );
   return tx`(
     select id, number, "values", params, "to", error,
@@ -125,7 +124,7 @@ export async function renewRows(
 
   const gone = waiting.filter(({ id, sound }) => !sound && !matches.has(id));
   for (const batch of inSteps(gone)) {
-    const errors = batch.map((row) => `${nameRow(row, listing.redactor)} ${GONE}`);
+    const errors = batch.map((row) => rowError(row, GONE, listing.redactor));
     await tx`
       update signalbox.delivery d set listing = false, state = 'failed', cause = 'row-gone', error = g.error, finished_at = now()
       from unnest(${batch.map(({ id }) => id)}::bigint[], ${errors}::text[]) as g (id, error) where d.id = g.id`;
