@@ -21,7 +21,7 @@ export async function loadRoutes(features: readonly Feature[]): Promise<Route[]>
   const document = route({
     method: "GET",
     path: "/openapi.json",
-    summary: "Read this document",
+    summary: "Read the OpenAPI 3.1 document of these routes",
     produces: "application/json",
     role: "viewer",
     async handle(call) {

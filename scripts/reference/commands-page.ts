@@ -23,9 +23,15 @@ function pathOf(command: Command): string {
   return command.parent?.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
 }
 
+/** Help is plain text. */
+function withCode(text: string): string {
+  return text.replace(/(?<=^|[ (])(--[a-z-]*[a-z]|[\w:-]*[<*][^\s,)]*[\w>])/g, code);
+}
+
 function sentence(text: string): string {
-  const escaped = text.replace(/(?<=^|[ (])--[a-z-]*[a-z]/g, code).replace(/<\w[\w ]*>/g, code);
-  return escaped.replace(/^[a-z]/, (first) => first.toUpperCase()).replace(/(?<!\.)$/, ".");
+  return withCode(text)
+    .replace(/^[a-z]/, (first) => first.toUpperCase())
+    .replace(/(?<!\.)$/, ".");
 }
 
 function flagsOf(command: Command): Option[] {
@@ -36,7 +42,7 @@ function flagTable(flags: Option[]): string {
   const rows = flags.map(({ flags, description, defaultValue, argChoices, mandatory }) => [
     code(flags),
     mandatory ? "required" : String(defaultValue ?? "") && code(defaultValue),
-    sentence(description) + (argChoices ? ` One of ${argChoices.map(code).join(", ")}.` : ""),
+    withCode(description) + (argChoices ? ` (${argChoices.map(code).join(" or ")})` : ""),
   ]);
   return table(["Flag", "Default", "Meaning"], rows);
 }

@@ -13,7 +13,7 @@ const TOPICS = {
   Jobs: "tasks queues pools maxRunning messages",
   "Nodes and storage": "setup lease shutdownGrace connections workerMemoryMb retention publicUrl",
   "Database rules": "rules sync",
-  "Reports and schedules": "reports schedules calendars deliveries",
+  "Reports and schedules": "reports savedReports schedules calendars deliveries",
   Monitoring: "stuckAfter findings alerts checkIns events",
   "The console": "environment release redact reveal",
 };
@@ -27,8 +27,7 @@ function keysWithin({ schema }: Field): Field[] {
 
 function topicText([topic, keys]: [string, Field[]]): string {
   const nested = keys.filter((key) => keysWithin(key).length > 0);
-  const each = (type: string): string =>
-    /^(list|map)/.test(type) ? `A ${type}s, each with these keys:` : "";
+  const each = (type: string): string => (/^(list|map)/.test(type) ? `A ${type}, each with these keys:` : "");
   return blocks(
     `## ${topic}`,
     fieldTable(

@@ -38,11 +38,21 @@ function linkOf(layers: Schema[], links: Links): string | undefined {
   return layers.map((layer) => links.get(layer._zod.def)).find(Boolean);
 }
 
+function plural(type: string): string {
+  return type.replace(/(?<=^| or )(string|number|object|time)\b/g, "$1s");
+}
+
+function rangeOf(...ends: unknown[]): string {
+  return ends.map((end) => Number(end).toLocaleString("en")).join(" to ");
+}
+
 function coreType(core: Schema | undefined, links: Links): string {
   if (core instanceof z.ZodEnum) return core.options.map(code).join(", ");
   if (core instanceof z.ZodLiteral) return [...core.values].map(code).join(", ");
-  if (core instanceof z.ZodArray) return `list of ${typeOf(core.element, links)}`;
-  if (core instanceof z.ZodRecord) return `map of ${typeOf(core.valueType, links)}`;
+  if (core instanceof z.ZodArray) return `list of ${plural(typeOf(core.element, links))}`;
+  if (core instanceof z.ZodRecord) return `map of ${plural(typeOf(core.valueType, links))}`;
+  if (core instanceof z.ZodNumber && Number.isFinite(core.maxValue))
+    return `number, ${rangeOf(core.minValue, core.maxValue)}`;
   if (core instanceof z.ZodISODateTime || core instanceof z.ZodDate) return "time";
   if (core instanceof z.ZodUnion)
     return [...new Set(core.options.map((option) => typeOf(option, links)))].join(" or ");
@@ -54,13 +64,14 @@ export function typeOf(schema: Schema, links: Links = new Map()): string {
   const layers = layersOf(schema);
   const given = layers.map((layer) => notes.get(layer)?.type).find(Boolean);
   const meta = layers.map((layer) => z.globalRegistry.get(layer)).find(Boolean);
-  const range = [meta?.minimum, meta?.maximum].map((end) => Number(end).toLocaleString("en")).join(" to ");
   const type =
     given ??
     linkOf(layers, links) ??
-    (meta?.type === "integer" ? `integer, ${range}` : meta?.["x-range"] && `duration, ${meta["x-range"]}`) ??
+    (meta?.type === "integer"
+      ? `integer, ${rangeOf(meta.minimum, meta.maximum)}`
+      : meta?.["x-range"] && `duration, ${meta["x-range"]}`) ??
     coreType(layers.at(-1), links);
-  return layers.some((layer) => layer instanceof z.ZodNullable) ? `${type} or null` : String(type);
+  return layers.some((layer) => layer instanceof z.ZodNullable) ? `${type}, or null` : String(type);
 }
 
 function defaultOf(layers: Schema[], type: string): string | undefined {
@@ -71,36 +82,49 @@ function defaultOf(layers: Schema[], type: string): string | undefined {
   return code(value);
 }
 
-/** Every field within a schema, at any depth, each followed by its own. */
+function isRequired(schema: Schema): boolean {
+  return !z.safeParse(schema, undefined).success;
+}
+
+/** Every field within a schema, at any depth, each followed by its own. The required ones come first. */
 export function fieldsOf(schema: Schema, links: Links = new Map(), path = ""): Field[] {
   const outer = layersOf(schema);
   const core = outer.at(-1);
   if (linkOf(outer, links)) return [];
   if (core instanceof z.ZodArray) return fieldsOf(core.element, links, path && `${path}[]`);
   if (core instanceof z.ZodRecord) return fieldsOf(core.valueType, links, path && `${path}.<name>`);
-  if (core instanceof z.ZodUnion) return merged(core.options.flatMap((each) => fieldsOf(each, links, path)));
+  if (core instanceof z.ZodUnion) return merged(core.options.map((each) => fieldsOf(each, links, path)));
   if (!(core instanceof z.ZodObject)) return [];
-  return Object.entries<Schema>(core.shape).flatMap(([key, value]) => {
-    const layers = layersOf(value);
-    const all = layers.flatMap((layer) => notes.get(layer) ?? []);
-    const note = all.find((each) => each.meaning) ?? all[0];
-    const [name, type] = [path ? `${path}.${key}` : key, typeOf(value, links)];
-    const required = !z.safeParse(value, undefined).success;
-    const field = { ...note, name, type, required, schema: value };
-    return [{ ...field, default: note?.default ?? defaultOf(layers, type) }, ...fieldsOf(value, links, name)];
-  });
+  return Object.entries<Schema>(core.shape)
+    .sort(([, a], [, b]) => Number(isRequired(b)) - Number(isRequired(a)))
+    .flatMap(([key, value]) => {
+      const layers = layersOf(value);
+      const all = layers.flatMap((layer) => notes.get(layer) ?? []);
+      // Such a field is made from a list of names, and the object around it explains it.
+      if (all.length === 0 && layers.at(-1) instanceof z.ZodUnknown) return [];
+      const note = all.find((each) => each.meaning) ?? all[0];
+      const [name, type] = [path ? `${path}.${key}` : key, typeOf(value, links)];
+      const field = { ...note, name, type, required: isRequired(value), schema: value };
+      return [
+        { ...field, default: note?.default ?? defaultOf(layers, type) },
+        ...fieldsOf(value, links, name),
+      ];
+    });
 }
 
-/** The members of a union may have the same field. */
-function merged(fields: Field[]): Field[] {
-  const byName = new Map<string, Field>();
-  for (const field of fields) {
-    const first = byName.get(field.name) ?? field;
-    const both = (key: "type" | "meaning", joint: string): string =>
-      [first[key], first[key]?.includes(field[key] ?? "") ? "" : field[key]].filter(Boolean).join(joint);
-    byName.set(field.name, { ...first, type: both("type", ", "), meaning: both("meaning", " ") });
-  }
-  return [...byName.values()];
+/** The fields of a union's members. One that several have is listed once, and is required only if all require it. */
+function merged(members: Field[][]): Field[] {
+  const all = members.flat();
+  return all
+    .filter((field) => all.find(({ name }) => name === field.name) === field)
+    .map((field) => {
+      const same = all.filter(({ name }) => name === field.name);
+      const described = same.find(({ meaning }) => meaning) ?? field;
+      const types = new Set(same.map(({ type }) => type).filter((type) => type !== "any"));
+      const required =
+        same.filter((each) => each.required).length === members.filter((each) => each.length > 0).length;
+      return { ...described, type: [...types].join(", ") || "any", required };
+    });
 }
 
 export function fieldTable(heading: string, fields: Field[]): string {

@@ -16,7 +16,10 @@ export const notes = new WeakMap<z.core.$ZodType, Note>();
 /** Many fields share one schema, so the note goes on a copy. Any other value is left as it is. */
 export function noted(value: unknown, note: Note): unknown {
   if (!(value instanceof z.ZodType) || (!note.meaning && notes.has(value))) return value;
-  const copy = value.clone();
+  // A PATCH unwraps a field to drop its default, and keeps the meaning.
+  const hasDefault = value instanceof z.ZodDefault || value instanceof z.ZodPrefault;
+  const def = hasDefault ? { ...value.def, innerType: noted(value.unwrap(), note) } : value.def;
+  const copy = z.clone<z.ZodType>(value, def, { parent: true });
   notes.set(copy, note);
   return copy;
 }

@@ -11,6 +11,10 @@ beforeAll(async () => {
 });
 
 describe.each(["config", "routes", "commands"] as const)("docs/reference/%s.md", (name) => {
+  test("has a description of everything", () => {
+    expect(reference[name].undescribed, "Write a doc comment above each field").toEqual([]);
+  });
+
   test("says what the declarations say", async () => {
     await expect(`${NOTICE}\n\n${reference[name].text}\n`).toMatchFileSnapshot(
       `../../docs/reference/${name}.md`,

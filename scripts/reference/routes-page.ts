@@ -104,13 +104,18 @@ export async function routesPage(): Promise<Page> {
 
   const routeText = (route: Route): string => {
     const earlier = routes.slice(0, routes.indexOf(route));
+    const sameReply = route.otherStatuses
+      ? undefined
+      : earlier.find(({ reply }) => reply?.def === route.reply?.def);
     return blocks(
       `### ${code(nameOf(route))}`,
       `${route.summary}. Who: ${whoMayCall(route)}.`,
       route.description,
       inputText(route, "query", earlier),
       inputText(route, "body", earlier),
-      replyText(route, links),
+      sameReply && replyText(route, links).includes("\n")
+        ? `Replies ${route.status ?? 200} with the same fields as ${linkToRoute(sameReply)}.`
+        : replyText(route, links),
     );
   };
   const topicTexts = topics.map(([topic, own]) => {

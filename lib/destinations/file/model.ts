@@ -13,7 +13,14 @@ const pathSchema = lineSchema
 const type = z.literal("file");
 
 export const file = defineDestination({
-  schema: strictObject({ type, path: pathSchema }),
+  schema: strictObject({
+    type,
+    /**
+     * For a file or S3: the path under `deliveries.file.root`, or the object's key. It may hold the same
+     * placeholders as `subject`.
+     */
+    path: pathSchema,
+  }),
   shown: z.object({ type, path: z.string() }),
   target: {
     name: "path",
@@ -24,8 +31,11 @@ export const file = defineDestination({
   options: {},
   icon: "file",
   config: {
-    /** `root` is relative to the config's folder. */
-    file: strictObject({ root: textSchema.min(1) }).optional(),
+    /** Where reports are written. File destinations need it. */
+    file: strictObject({
+      /** The folder, relative to the config's folder. */
+      root: textSchema.min(1),
+    }).optional(),
   },
   sender: () => import(/* webpackIgnore: true */ "./sender"),
 });

@@ -19,6 +19,7 @@ export const routes = [
     method: "POST",
     path: "/check-ins/:name",
     summary: "Report that work which runs elsewhere has succeeded or failed",
+    description: "A name that the config's `checkIns` lacks is a 404.",
     role: "enqueue",
     audit: "check-in.report",
     params: nameParamsSchema,

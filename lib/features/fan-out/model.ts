@@ -54,9 +54,13 @@ export type FanOutView = z.infer<typeof fanOutSchema>;
 /** GET /jobs/:id/targets. `stage` and `error` match failures. `from` is the position to start at. */
 export const targetQuerySchema = strictObject({
   ...pageShape,
+  /** Only targets that have ended in this state. */
   state: oneOf(["completed", "failed"]).optional(),
+  /** Only targets that failed at this stage, counted from 0. */
   stage: numberParam(0, LIMITS.fanOutStages - 1).optional(),
+  /** Only targets that failed with this error. */
   error: searchParam.optional(),
+  /** The position in the list of targets to start at. */
   from: numberParam(0, LIMITS.fanOutItems).default(0),
 });
 export type TargetQuery = z.output<typeof targetQuerySchema>;
@@ -77,5 +81,6 @@ export type TargetView = z.infer<typeof targetViewSchema>;
 
 /** POST /jobs/:id/rerun-failed. With `cancelled`, targets that were cancelled go on too. */
 export const rerunTargetsSchema = strictObject({
+  /** Also carries on with the targets that were cancelled. */
   cancelled: z.boolean({ error: "expected true or false" }).default(false),
 });

@@ -12,6 +12,9 @@ export const routes = [
     method: "GET",
     path: "/jobs/:id/fan-out",
     summary: "Read a fan-out's progress",
+    description:
+      "It has the counts, each stage's tallies, and the failures grouped by stage and error. `GET " +
+      "/jobs?parent=` lists the work items as jobs.",
     role: "viewer",
     params: idParamsSchema,
     reply: fanOutSchema,
@@ -21,6 +24,7 @@ export const routes = [
     method: "GET",
     path: "/jobs/:id/targets",
     summary: "List a fan-out's targets",
+    description: "Each target has the job and the state of each stage.",
     role: "viewer",
     params: idParamsSchema,
     query: targetQuerySchema,

@@ -42,6 +42,7 @@ export const routes = [
     method: "GET",
     path: "/findings",
     summary: "List the open findings, or past ones",
+    description: "Open ones are listed with the most severe first.",
     role: "viewer",
     query: findingQuerySchema,
     reply: pageOf(findingSchema),
@@ -51,6 +52,8 @@ export const routes = [
     method: "GET",
     path: "/findings/:id",
     summary: "Get a finding, open or closed",
+    description:
+      "`release` is the one that it opened under. `leftovers` is null unless it has left work undone.",
     role: "viewer",
     params: idParamsSchema,
     reply: findingSchema,
@@ -115,6 +118,9 @@ export const routes = [
     ...onFinding,
     path: "/findings/:id/remedies/:remedy",
     summary: "Preview or apply a finding's remedy",
+    description:
+      "The reply is 409 for a remedy that is only advice, and for a closed finding unless the remedy is for its " +
+      "leftovers.",
     audit: "finding.remedy",
     params: remedyParamsSchema,
     body: applyRemedySchema,

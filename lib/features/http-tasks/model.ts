@@ -16,6 +16,7 @@ function orVariable(text: z.ZodType<string>, example: string): z.ZodType<string 
     });
 }
 
+/** @see HttpOptions */
 export const httpSchema = strictObject({
   url: orVariable(urlSchema, "https://…"),
   secret: orVariable(newSecretSchema, "whsec_…"),

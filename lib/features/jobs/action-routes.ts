@@ -34,6 +34,9 @@ export const jobActionRoutes = [
     method: "POST",
     path: "/jobs",
     summary: "Enqueue a job",
+    description:
+      "If an unfinished job has the `key`, no job is added and `id` is that job's. The payload is then stored " +
+      "only if the reply says `replaced`. A `traceparent` header works as the field does.",
     role: "enqueue",
     audit: "job.enqueue",
     body: jobRequestSchema,
@@ -53,6 +56,8 @@ export const jobActionRoutes = [
     method: "POST",
     path: "/jobs/batch",
     summary: "Enqueue many jobs, all or none",
+    description:
+      "The reply's `ids` are in the order of `jobs`. A `traceparent` header works as the field does.",
     role: "enqueue",
     audit: "job.enqueue",
     body: jobBatchSchema,
@@ -72,6 +77,7 @@ export const jobActionRoutes = [
       ...onJob,
       path: `/jobs/:id/${action}`,
       summary: action === "kill" ? "Kill a running job" : "Cancel a waiting job",
+      description: "It replies once the job has ended, or after 5 s if its node is slow to answer.",
       audit: `job.${action}`,
       body: jobStopSchema,
       reply: jobStateSchema,
@@ -83,6 +89,7 @@ export const jobActionRoutes = [
     method: "GET",
     path: "/jobs/:id/rerun",
     summary: "Preview a job's rerun",
+    description: "It says what a rerun would do, or why it would be refused.",
     role: "viewer",
     params: idParamsSchema,
     query: rerunStepsSchema,
@@ -98,6 +105,9 @@ export const jobActionRoutes = [
     ...onJob,
     path: "/jobs/:id/rerun",
     summary: "Rerun a finished job",
+    description:
+      "The reply has the `id` of the job to follow. A rerun is refused while another job has its key. Rerunning " +
+      "a delivery's job reruns the delivery.",
     audit: "job.rerun",
     body: jobRerunSchema,
     reply: jobIdSchema,
@@ -131,6 +141,9 @@ export const jobActionRoutes = [
     method: "POST",
     path: "/callbacks/:token",
     summary: "Resume the job that waits for a callback",
+    description:
+      "The body is any JSON, which the job gets as `ctx.resumed.data`. The token in the path is the only " +
+      "credential.",
     // The token is the credential.
     role: "public",
     audit: "job.callback",

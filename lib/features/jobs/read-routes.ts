@@ -24,6 +24,10 @@ export const jobReadRoutes = [
     method: "GET",
     path: "/jobs",
     summary: "List jobs, live and finished",
+    description:
+      "Each job has a `payloadPreview` of 200 characters, and a `waitingFor` that says why it waits. If the " +
+      "`budget` runs out, the page is short or empty, and `searchedTo` is the time of the last job read. Only a " +
+      "null `nextCursor` means that there are no more matches.",
     role: "viewer",
     query: jobListQuerySchema,
     reply: searchPageOf(jobSummarySchema),
@@ -33,6 +37,9 @@ export const jobReadRoutes = [
     method: "GET",
     path: "/jobs/counts",
     summary: "Count the jobs that match a filter",
+    description:
+      "It counts up to 10,000 jobs of each state, or 5,000 with `q` or `error`. A count is `capped` if there " +
+      "are more.",
     role: "viewer",
     query: jobFilterSchema,
     reply: jobCountsSchema,
@@ -42,6 +49,7 @@ export const jobReadRoutes = [
     method: "GET",
     path: "/jobs/failures",
     summary: "Group failed jobs by their error",
+    description: "It groups the latest 5,000 failed jobs by task, step and error.",
     role: "viewer",
     query: jobFilterSchema,
     reply: failureGroupsSchema,
@@ -60,6 +68,7 @@ export const jobReadRoutes = [
     method: "GET",
     path: "/jobs/:id",
     summary: "Read a job with its attempts and its reason for waiting",
+    description: "Its `attempts` are listed oldest first.",
     role: "viewer",
     params: idParamsSchema,
     reply: jobSchema,
@@ -70,6 +79,7 @@ export const jobReadRoutes = [
     method: "GET",
     path: "/jobs/:id/stack",
     summary: "Take a running job's stack",
+    description: "The innermost frame comes first.",
     role: "viewer",
     params: idParamsSchema,
     reply: stackSchema,
@@ -79,6 +89,9 @@ export const jobReadRoutes = [
     method: "GET",
     path: "/transactions",
     summary: "List the attempts that are running",
+    description:
+      "The longest comes first. Each has its current `sql`, and the sessions that block it. A write with sync " +
+      "rules has `sync: true`, its `actor`, and the `rule` that it is in.",
     role: "viewer",
     query: transactionQuerySchema,
     reply: pageOf(transactionSchema),

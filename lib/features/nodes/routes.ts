@@ -13,6 +13,7 @@ export const routes = [
     method: "GET",
     path: "/nodes",
     summary: "List nodes with their workers",
+    description: "Lost nodes are included.",
     role: "viewer",
     query: shortListQuerySchema,
     reply: pageOf(nodeSchema),

@@ -7,6 +7,9 @@ export const routes = [
     method: "GET",
     path: "/overview",
     summary: "Read the figures of the Overview",
+    description:
+      "It has totals, busy workers by pool, backlogs beside idle workers, failed deliveries, and all that is " +
+      "switched off or overridden.",
     role: "viewer",
     reply: overviewSchema,
     handle: ({ sql, features }) => getOverview(sql, features),

@@ -24,6 +24,9 @@ export const routes = [
     method: "GET",
     path: "/queues",
     summary: "List queues with their backlogs and limits",
+    description:
+      "Each has its counts, ages and wait percentiles. `waitingFor` has up to ten reasons why its backlog " +
+      "waits. Past about 200,000 live jobs, a long queue is `capped`, and its figures are estimates.",
     role: "viewer",
     query: shortListQuerySchema,
     reply: pageOf(queueSchema),
@@ -70,6 +73,7 @@ export const routes = [
     method: "GET",
     path: "/engine",
     summary: "Read the controls that span all queues",
+    description: "It also has what `GET /engine/state` gives.",
     role: "viewer",
     reply: engineSchema,
     handle: getEngine,

@@ -50,6 +50,9 @@ export const routes = [
     ...onRule,
     path: "/rules/:name/deactivate",
     summary: "Deactivate a rule",
+    description:
+      "Unless you set `hold`, writes made from now on never fire the rule, not even later. Its existing jobs " +
+      "carry on.",
     audit: "rule.deactivate",
     body: deactivateRuleSchema,
     reply: ruleDeactivatedSchema,
@@ -60,6 +63,7 @@ export const routes = [
     ...onRule,
     path: "/rules/:name/activate",
     summary: "Activate a rule",
+    description: "The rule fires again, and its held jobs are released.",
     audit: "rule.activate",
     body: activateRuleSchema,
     reply: ruleActivatedSchema,
@@ -79,7 +83,7 @@ export const routes = [
   route({
     ...onRule,
     path: "/rules/:name/remove",
-    summary: "Remove a rule that no node declares, held to a plan",
+    summary: "Remove a rule that no node declares, with the plan of a preview",
     audit: "rule.remove",
     body: removeRuleSchema,
     reply: ruleRemovedSchema,

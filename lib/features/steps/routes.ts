@@ -28,6 +28,9 @@ export const routes = [
     method: "GET",
     path: "/jobs/:id/steps",
     summary: "List a job's steps",
+    description:
+      "They are in order of start. A result past 64 KiB, or past the first MiB of a page, has `resultOmitted`. " +
+      "Ask for it by `name`.",
     role: "viewer",
     params: idParamsSchema,
     query: stepQuerySchema,
@@ -66,6 +69,7 @@ export const routes = [
     method: "POST",
     path: "/jobs/:id/undo",
     summary: "Undo the steps of a finished job",
+    description: "The reply has the `id` of the job that runs the undo.",
     role: "operator",
     audit: "job.undo",
     params: idParamsSchema,
@@ -110,6 +114,7 @@ export const routes = [
     method: "GET",
     path: "/messages",
     summary: "List the messages that no job has taken",
+    description: "The newest comes first.",
     role: "viewer",
     query: messageQuerySchema,
     reply: pageOf(messageSchema),

@@ -27,6 +27,10 @@ export const routes = [
     method: "POST",
     path: "/records/:table",
     summary: "Write a record through its table's sync rules",
+    description:
+      "The table is written as in SQL, and must have a sync rule. An error also carries `id` and `rule`, and " +
+      "may have the code `rejected` (422), `killed` (409) or `unknown` (504). After `unknown` the write may " +
+      "still commit.",
     role: "operator",
     audit: "record.write",
     params: z.object({ table: tableSchema }),
@@ -53,6 +57,7 @@ export const routes = [
     method: "GET",
     path: "/transactions/semaphores",
     summary: "Read the use of the semaphores of sync rules",
+    description: "The figures are for all nodes together.",
     role: "viewer",
     reply: semaphoresSchema,
     handle: ({ sql }) => getSemaphores(sql),

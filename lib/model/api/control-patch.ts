@@ -27,7 +27,9 @@ export function controlPatchSchema(
     .optional();
   const patchSchema = strictObject({
     ...shape,
+    /** The settings that go back to the config's values. */
     reset,
+    /** The values that you read. If a field that you set has changed since, the reply is 409. */
     expected: expectedSchema(CONTROLS[kind]),
   }) as z.ZodType<ControlPatch, SentControlPatch>;
   return patchSchema.superRefine((patch, context) => {

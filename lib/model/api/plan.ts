@@ -3,4 +3,7 @@ import * as z from "zod";
 /** Opaque. A preview gives it, and an action that is given it back touches no more than that preview counted. */
 export const planSchema = z.string({ error: "expected the plan of a preview" });
 
-export const planShape = { plan: planSchema.optional() };
+export const planShape = {
+  /** The `plan` of a preview. The action then touches nothing that the preview did not count. */
+  plan: planSchema.optional(),
+};

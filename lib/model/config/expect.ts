@@ -19,9 +19,22 @@ function defaultGrace(every: number): number {
 }
 
 const fieldsSchema = strictObject({
+  /** The longest time between two successes. Give either this or `by`. */
   every: durationMs("100ms", "3650d").optional(),
+  /**
+   * A cron line of deadlines. Each needs a success since the one before it. It follows clock changes as a schedule
+   * does.
+   */
   by: z.string({ error: 'expected a cron line, such as "0 6 * * *"' }).optional(),
+  /**
+   * The time zone of `by`.
+   * @default `UTC`
+   */
   timezone: z.string({ error: 'expected a time zone, such as "Europe/Paris"' }).optional(),
+  /**
+   * How late a success may be. With `by` the default is none. With `every` it is a tenth, from 1 s to 2 h, so that a
+   * daily job may take longer than it did yesterday.
+   */
   grace: durationMs(0, "30d").optional(),
 });
 

@@ -4,8 +4,14 @@ import { debounceSchema } from "./debounce";
 import { tagsSchema } from "./tags";
 import { traceparentSchema } from "./traceparent";
 
+/** @see EnqueueOptions */
 export const jobRequestSchema = strictObject({
+  /** The task's name. A task or a queue that no config has ever declared is refused, with the nearest name. */
   task: nameSchema,
+  /**
+   * Any JSON, up to 1 MiB and 64 levels. It is stored as it was sent, less the white space, so key order and large
+   * integers are kept.
+   */
   payload: z.unknown().optional(),
   queue: nameSchema.optional(),
   priority: prioritySchema.optional(),

@@ -8,6 +8,7 @@ export const LONGEST_PROFILE = "30s";
 
 /** POST /jobs/:id/profile */
 export const profileRequestSchema = strictObject({
+  /** How long to sample. */
   for: durationMs("100ms", LONGEST_PROFILE).prefault(DEFAULT_PROFILE),
 });
 

@@ -7,20 +7,42 @@ import type { ReadResults } from "./fan-out";
 import type { Steps } from "./steps";
 
 export interface EnqueueOptions {
+  /**
+   * The job's queue.
+   * @default the task's
+   */
   queue?: string;
-  /** Lower runs first. */
+  /**
+   * Lower runs first.
+   * @default the task's
+   */
   priority?: number;
+  /**
+   * When the job is due.
+   * @default now
+   */
   runAt?: Date | string;
-  /** Makes the job unique among the task's unfinished jobs. */
+  /**
+   * Makes the job unique among the task's unfinished jobs. If one has the key, no job is added, and you get that
+   * job's id.
+   */
   key?: string;
-  /** `keep` returns the existing job. `replace` updates it, or queues one successor if it has started. */
+  /**
+   * What to do if a job has the key. `keep` leaves it as it is. `replace` updates its payload and `runAt`, or queues
+   * one successor if it has started.
+   * @default `keep`
+   */
   keyMode?: "keep" | "replace";
   /**
-   * With `key`: the job is due once `wait` has passed with no further enqueue, or `max` after the first, and has the
-   * newest payload.
+   * With `key`, runs one job for a burst of enqueues, with the newest payload. It is due once `wait` has passed with
+   * no further enqueue, or `max` after the first.
    */
   debounce?: { wait: Duration; max?: Duration };
-  /** Names and values to find the job by, up to 20. */
+  /**
+   * Names and values to find the job by, up to 20. A name has up to 64 characters and no colon, and a value up to
+   * 200.
+   * @takes object
+   */
   tags?: Record<string, string | number | boolean>;
   /** A W3C trace context for its attempts' spans to continue, in place of the active span's. */
   traceparent?: string;
@@ -127,31 +149,60 @@ export interface JobContext {
 
 /** `Input` is what `enqueue` takes, and `Payload` what the schema makes of it for `run`. */
 interface TaskOptions<Payload, Name extends string, Input> {
+  /** Identifies the task. Names that start with `signalbox.` are reserved. */
   name: Name;
+  /** The queue of its jobs. A queue that the config does not list has the default settings. */
   queue?: string;
+  /** The priority of its jobs. Lower runs first. */
   priority?: number;
+  /** How many times a failed job is tried again. 3 retries make four attempts. */
   retries?: number;
+  /** How long an attempt may run. It is then ended as by a kill, keeps its stack, and uses a retry. */
   timeout?: Duration;
-  /** A duration alone is the `base`. */
+  /**
+   * The waits between retries. A duration alone sets `base`. Jitter adds up to a quarter, within `max`.
+   * @takes duration or object
+   */
   backoff?: Duration | BackoffOptions;
-  /** How many may run at once across all nodes; with `concurrencyKey`, for each key. */
+  /**
+   * How many of its jobs may run at once, across all nodes. With `concurrencyKey`, the limit is for each key.
+   * @default no limit
+   */
   concurrency?: number;
-  /** A path into the payload, such as `"tenant.id"`. */
+  /**
+   * A path into the payload, such as `"tenant.id"`. Its values take turns, and `concurrency` applies to each. With
+   * `concurrency: 1`, the jobs of a key run in order of enqueue.
+   */
   concurrencyKey?: string;
-  /** Starts in any span of `per`, across all nodes. With `perKey`, for each value of `concurrencyKey`. */
+  /**
+   * How many of its jobs may start in a span of time, across all nodes. Retries count too.
+   * @default no limit
+   */
   rateLimit?: { max: number; per: Duration; perKey?: boolean };
   /** How often a job of it must complete. If none has, a `did-not-run` finding says why. */
   expect?: Expect;
-  /** For a handler that mostly waits, as on a request. Its jobs share a process with hundreds of others. */
+  /**
+   * Set it for a handler that mostly waits, as on a request. Its jobs share a process with hundreds of others.
+   * @default `false`, or `true` with `http`
+   */
   io?: boolean;
-  /** For a handler that leaks: a worker that has run it is replaced once it has grown by this many MiB. */
+  /**
+   * Contains a memory leak. A worker that has run the task is replaced between jobs, once it has grown by this many
+   * MiB.
+   */
   maxGrowthMb?: number;
-  /** Analysts may subscribe to it, and an array that it returns is rows, in the subscription's `format`. */
+  /**
+   * Lets analysts subscribe to the task. An array that it returns is sent as rows, in the subscription's `format`.
+   */
   report?: boolean;
-  /** Runs in the `coordinator` pool, so that a fan-out can start while work items fill the others. */
+  /** Runs it in the `coordinator` pool, so that a fan-out can start while work items fill the other pools. */
   coordinator?: boolean;
-  /** Runs in the `lightweight` pool while that has workers. */
+  /** Runs it in the `lightweight` pool. While that has no workers, it runs in its queue's pool. */
   lightweight?: boolean;
+  /**
+   * Checks each payload, and `run` gets its output. Any Standard Schema works, such as one from zod or valibot.
+   * @takes schema
+   */
   payload?: StandardSchemaV1<Input, Payload>;
 }
 
@@ -166,10 +217,20 @@ export interface Task<
 }
 
 export interface HttpOptions {
+  /**
+   * Where each job is posted. Any host is allowed. `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` apply.
+   * @takes string or `{ env }`
+   */
   url: string | { env: string };
-  /** A Standard Webhooks secret, `whsec_…`. */
+  /**
+   * Signs the requests. It is a Standard Webhooks secret: `whsec_`, then 24 to 64 bytes in base64.
+   * @takes string or `{ env }`
+   */
   secret: string | { env: string };
-  /** How long a job waits for its callback after a 202: a day by default. */
+  /**
+   * How long a job waits for its callback after a 202.
+   * @default `1d`
+   */
   callbackTimeout?: Duration;
 }
 

@@ -4,11 +4,15 @@ import { instantSchema, nameSchema, strictObject } from "../../model/validate";
 
 /** GET /audit, newest first. */
 export const auditQuerySchema = strictObject({
+  /** Only what this actor did. */
   actor: nameSchema.optional(),
-  /** A whole action (`job.kill`), or its first word (`job`). */
+  /** Only this action, such as `job.kill`, or all of a kind, such as `job`. */
   action: nameSchema.optional(),
+  /** Only what was done to this id or name. */
   target: searchParam.optional(),
+  /** Only entries from this time on. */
   from: instantSchema.optional(),
+  /** Only entries before this time. */
   to: instantSchema.optional(),
   /** Text within the actor, action, target, detail or change. */
   q: searchParam.optional(),

@@ -8,6 +8,7 @@ export const auditRoutes = [
     method: "GET",
     path: "/audit",
     summary: "List the audit log",
+    description: "The newest entry comes first.",
     role: "viewer",
     query: auditQuerySchema,
     reply: pageOf(auditEntrySchema),

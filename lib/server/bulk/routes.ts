@@ -12,6 +12,11 @@ export const bulkRoutes = [
     method: "POST",
     path: "/bulk",
     summary: "Start or preview a bulk action",
+    description:
+      "It acts on the rows that matched when it started, and goes on in the background. With a `plan` it acts " +
+      "only on those in the plan, and `later` counts the others. A preview's `skips` counts by reason the rows " +
+      "that do not fit, and `workItems` the running work items and child jobs that would be killed with their " +
+      "parents.",
     role: "operator",
     analysts: true,
     audit: "bulk.start",
@@ -32,6 +37,7 @@ export const bulkRoutes = [
     method: "GET",
     path: "/bulk",
     summary: "List bulk actions",
+    description: "They are kept for 30 days.",
     role: "viewer",
     analysts: true,
     query: pageQuerySchema,
@@ -42,6 +48,9 @@ export const bulkRoutes = [
     method: "GET",
     path: "/bulk/:id",
     summary: "Read a bulk action's progress",
+    description:
+      "A kill or a cancel is `done` once its jobs have ended. A batch that fails five times in a row stops the " +
+      "action, with the cause in `error`.",
     role: "viewer",
     analysts: true,
     params: idParamsSchema,
@@ -52,6 +61,7 @@ export const bulkRoutes = [
     method: "POST",
     path: "/bulk/:id/stop",
     summary: "Stop a bulk action",
+    description: "What it has done stays done. The reply has the final figures.",
     role: "operator",
     analysts: true,
     audit: "bulk.stop",

@@ -68,6 +68,11 @@ export const streamRoutes = [
     method: "GET",
     path: "/stream",
     summary: "Follow changes as server-sent events",
+    description:
+      "The events say what to fetch again. `change` has `{ resources, now }`, where a resource is the first " +
+      "segment of a path, such as `jobs`. It is sent on a change, at most twice a second, and names every " +
+      "resource every 5 s. `status` has `{ database, since, now }`, where `database` is `up` or `down`. It is " +
+      "sent first, every 5 s, and when the database is lost or back.",
     produces: "text/event-stream",
     role: "viewer",
     analysts: true,

@@ -48,18 +48,21 @@ export const addressSchema = lineSchema
 
 export const smtpSchema = strictObject({
   // The message must not repeat the value, which may hold a password.
+  /** An `smtp://` or `smtps://` URL, with any login. */
   url: z
     .string()
     .refine(
       (url) => /^smtps?:\/\/./.test(url) && URL.canParse(url),
       'expected a URL that starts with "smtp://" or "smtps://"',
     ),
+  /** The sender's address. */
   from: textSchema.refine((from) => {
     const [sender, ...others] = parseMailboxes(from);
     return sender && isAddress(sender.address) && others.length === 0 && !/\p{Cc}/u.test(from);
   }, "expected one email address"),
-  /** Per worker. Mail servers turn away a client that opens many. */
+  /** How many connections each worker may open. Mail servers turn away a client that opens many. */
   connections: wholeNumber(1, 100).default(8),
+  /** How long to wait for the server. */
   timeout: durationMs("100ms", "4m").prefault("1m"),
 });
 
@@ -75,12 +78,35 @@ function reaches({ to, cc, bcc }: EmailDestination): Reach[] {
 
 export const email = defineDestination({
   schema: strictObject({
+    /** The kind of destination. */
     type,
+    /**
+     * For email: the recipients.
+     * @takes string or list of strings
+     */
     to: recipientsSchema,
+    /**
+     * For email. It may hold `{name}`, `{filename}`, `{id}`, `{date}`, `{time}` and a row's `{column}`.
+     * @default the subscription's name
+     */
     subject: lineSchema.max(500).optional(),
+    /**
+     * For email: addresses to copy, or a row's `{column}`.
+     * @takes string or list of strings
+     */
     cc: templatesSchema,
+    /**
+     * For email: the same, hidden from the other recipients.
+     * @takes string or list of strings
+     */
     bcc: templatesSchema,
+    /**
+     * For email: where replies go.
+     * @takes string or list of strings
+     * @default the sender
+     */
     replyTo: templatesSchema,
+    /** For email: plain text, with the same placeholders as `subject`. */
     body: textSchema.max(20_000).optional(),
   }),
   shown,
@@ -103,6 +129,9 @@ export const email = defineDestination({
   },
   reaches,
   icon: "mail",
-  config: { smtp: smtpSchema.optional() },
+  config: {
+    /** The mail server. Email destinations need it. */
+    smtp: smtpSchema.optional(),
+  },
   sender: () => import(/* webpackIgnore: true */ "../sender"),
 });

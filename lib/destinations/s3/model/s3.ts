@@ -6,7 +6,12 @@ import { bucketSchema, pathSchema, settingsSchema } from "./settings";
 const type = z.literal("s3");
 
 export const s3 = defineDestination({
-  schema: strictObject({ type, bucket: bucketSchema, path: pathSchema }),
+  schema: strictObject({
+    type,
+    /** For S3: one of `deliveries.s3.buckets`. */
+    bucket: bucketSchema,
+    path: pathSchema,
+  }),
   shown: z.object({ type, bucket: z.string(), path: z.string() }),
   target: {
     name: "path",
@@ -17,6 +22,9 @@ export const s3 = defineDestination({
   options: { bucket: { label: "Bucket", hint: "One of deliveries.s3.buckets in the config." } },
   icon: "file",
   reaches: ({ bucket }) => [{ field: "bucket", kind: "bucket", name: bucket }],
-  config: { s3: settingsSchema.optional() },
+  config: {
+    /** The object store. S3 destinations need it. */
+    s3: settingsSchema.optional(),
+  },
   sender: () => import(/* webpackIgnore: true */ "../sender"),
 });

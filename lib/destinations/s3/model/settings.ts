@@ -24,25 +24,34 @@ const keySchema = z
   .regex(/^[\x21-\x7e]+$/, "expected a key, with no spaces");
 
 export const settingsSchema = strictObject({
+  /** The URL of any S3 server. Requests go to `endpoint/bucket/key`. */
   endpoint: z
     .string({ error: "expected a URL" })
     .refine(
       (url) => /^https?:\/\/[^/?#@\s]+\/?$/i.test(url) && URL.canParse(url),
       'expected a URL with no path or login, such as "https://s3.eu-west-1.amazonaws.com"',
     ),
+  /** The region that requests are signed for. */
   region: z
     .string()
     .regex(/^[\w-]+$/, 'expected a region, such as "eu-west-1"')
     .default("us-east-1"),
+  /** The id of a fixed key. No instance role or profile is looked up. */
   accessKeyId: keySchema,
+  /** The key's secret. */
   secretAccessKey: keySchema,
+  /** The token of a temporary key. */
   sessionToken: keySchema.optional(),
-  /** Keys can often write to more: to backups, or to a stranger's open bucket. */
+  /**
+   * The buckets that subscriptions may write to. A key can often write to more, such as backups or a stranger's open
+   * bucket.
+   */
   buckets: z
     .array(bucketSchema, {
       error: 'expected the buckets that subscriptions may write to, such as ["reports"]',
     })
     .min(1, "name at least one bucket"),
+  /** How long to wait for each request. */
   timeout: durationMs("100ms", "2m").prefault("1m"),
 });
 export type S3Settings = z.output<typeof settingsSchema>;

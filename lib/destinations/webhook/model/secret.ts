@@ -7,7 +7,10 @@ export const variableNameSchema = z
   .regex(/^(?!whsec_)[A-Za-z_]\w{0,199}$/, "expected the name of an environment variable, not its value");
 
 /** Stands for the value of an environment variable, so that the database need not hold it. */
-export const variableSchema = strictObject({ env: variableNameSchema });
+export const variableSchema = strictObject({
+  /** The name of the environment variable that holds the value. */
+  env: variableNameSchema,
+});
 export type Variable = z.output<typeof variableSchema>;
 
 const SERIALISED = /^whsec_((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)$/;

@@ -24,7 +24,7 @@ export const secretSchema = lineSchema
   );
 
 const settingsSchema = strictObject({
-  /** Names, addresses or CIDR ranges that may be reached although they are not public. */
+  /** Host names, addresses or CIDR ranges that may be reached although they are not public. */
   allowHosts: z
     .array(
       z
@@ -37,13 +37,24 @@ const settingsSchema = strictObject({
     .default([]),
   /** The environment variables that a subscription, or a channel added in the console, may take its secret from. */
   allowEnv: z.array(variableNameSchema).default([]),
+  /** How long to wait for the receiver. */
   timeout: durationMs("100ms", "4m").prefault("30s"),
 });
 
 const type = z.literal("webhook");
 
 export const webhook = defineDestination({
-  schema: strictObject({ type, url: urlSchema, secret: secretOrVariable(secretSchema).nullish() }),
+  schema: strictObject({
+    type,
+    /** For a webhook: the report is the body of a POST to this URL. */
+    url: urlSchema,
+    /**
+     * For a webhook: signs its requests. `"whsec_…"` is stored as plain text, and no reply shows it. `{ env }` is
+     * read by each node from its environment. An update that leaves it out keeps it, and null removes it.
+     * @takes string or `{ env }`
+     */
+    secret: secretOrVariable(secretSchema).nullish(),
+  }),
   shown: z.object({ type, url: z.string() }),
   target: {
     name: "url",
@@ -57,6 +68,9 @@ export const webhook = defineDestination({
     URL.canParse(url) ? [{ field: "url", kind: "host", name: new URL(url).hostname }] : [],
   // The host, with any port.
   limitKey: "://([^/?#]+)",
-  config: { webhook: settingsSchema.prefault({}) },
+  config: {
+    /** What webhook destinations may reach. */
+    webhook: settingsSchema.prefault({}),
+  },
   sender: () => import(/* webpackIgnore: true */ "../sender"),
 });

@@ -42,14 +42,29 @@ function holdsPassword(smtpUrl: string): boolean {
 }
 
 const channelShape = {
+  /** Identifies the channel, and must be unique. */
   name: nameSchema,
+  /** With `critical`, the channel hears of a finding only when it becomes critical. */
   minSeverity: oneOf(SEVERITIES).default("warning"),
-  /** Every kind unless given. */
+  /**
+   * The kinds of finding that it takes. The runbook lists them.
+   * @takes list of strings
+   * @default all
+   */
   kinds: listParam(oneOf(FINDING_KINDS), 100)
     .refine((kinds) => kinds.length > 0, "cannot be empty. Leave it out for every kind")
     .optional() as z.ZodOptional<z.ZodType<FindingKind[], readonly FindingKind[]>>,
 };
-const emailSchema = strictObject({ ...channelShape, type: z.literal("email"), to: recipientsSchema });
+const emailSchema = strictObject({
+  ...channelShape,
+  /** `email` needs `to`. `webhook` and `slack` need `url`. */
+  type: z.literal("email"),
+  /**
+   * For email: the addresses.
+   * @takes string or list of strings
+   */
+  to: recipientsSchema,
+});
 const TYPE_HINT = { error: 'expected a channel of type "email", "webhook" or "slack"' };
 
 const declaredChannelSchema = z.discriminatedUnion(
@@ -59,7 +74,15 @@ const declaredChannelSchema = z.discriminatedUnion(
     strictObject({
       ...channelShape,
       type: z.literal("webhook"),
+      /**
+       * For a webhook or Slack: where alerts are posted. A Slack URL is a secret, so it must come from a variable.
+       * @takes string or `{ env }`
+       */
       url: textOrVariable(urlSchema),
+      /**
+       * For a webhook: the variable that holds the secret which signs its requests.
+       * @takes `{ env }`
+       */
       secret: textOrVariable(
         z.string().refine(() => false, mustBeNamed("this", "ALERT_SECRET")),
       ).optional() as z.ZodOptional<z.ZodType<string | Variable, Variable>>,
@@ -83,7 +106,12 @@ export const addedChannelSchema = z
       strictObject({
         ...channelShape,
         type: z.literal("webhook"),
+        /** For a webhook or Slack: where alerts are posted. */
         url: urlSchema,
+        /**
+         * For a webhook: the secret that signs its requests, or a variable of `deliveries.webhook.allowEnv`.
+         * @takes string or `{ env }`
+         */
         secret: secretOrVariable(newSecretSchema).optional(),
       }),
       strictObject({ ...channelShape, type: z.literal("slack"), url: urlSchema }),
@@ -93,14 +121,26 @@ export const addedChannelSchema = z
   .refine(({ name }) => !isDotSegment(name), { path: ["name"], error: "cannot be only dots" });
 
 const guardSchema = strictObject({
+  /** Identifies the guard. The audit log and the finding show the actor `guard:<name>`. */
   name: nameSchema,
+  /**
+   * The kind of finding that it acts on. The runbook lists them.
+   * @takes string
+   */
   kind: oneOf(FINDING_KINDS),
-  /** The name of the rule, task or other thing at fault. Any unless given. */
+  /**
+   * The name of the rule, task or other thing at fault.
+   * @default any
+   */
   subject: nameSchema.optional(),
+  /** The `id` of a remedy, as `GET /findings` lists it. A finding that does not offer it is left alone. */
   remedy: oneOf(GUARD_REMEDIES),
   /** How long the finding must have been open. */
   after: durationMs(0, "30d").default(0),
-  /** How long it then leaves the same cause to people. */
+  /**
+   * How long the guard then leaves the same cause to people. A task's failed deliveries count as one cause, whatever
+   * their errors.
+   */
   coolDown: durationMs("1s", "30d").prefault("1h"),
 });
 export type Guard = z.output<typeof guardSchema>;
@@ -113,9 +153,17 @@ function namedOnce(items: { name: string }[], context: z.RefinementCtx): void {
 }
 
 export const alertsSchema = strictObject({
+  /** Where alerts go. */
   channels: z.array(declaredChannelSchema).max(MAX_CHANNELS).superRefine(namedOnce).default([]),
-  /** `deliveries.smtp` unless given. */
+  /**
+   * The mail server for alerts.
+   * @default `deliveries.smtp`
+   */
   smtp: strictObject({
+    /**
+     * An `smtp://` or `smtps://` URL. One with a password must come from a variable.
+     * @takes string or `{ env }`
+     */
     url: textOrVariable(
       smtpSchema.shape.url.refine(
         (url) => !holdsPassword(url),
@@ -124,10 +172,17 @@ export const alertsSchema = strictObject({
     ),
     from: smtpSchema.shape.from,
   }).optional(),
+  /** Requests a URL regularly, so that an outside monitor notices when Signalbox has stopped. */
   heartbeat: strictObject({
+    /**
+     * The monitor's URL.
+     * @takes string or `{ env }`
+     */
     url: textOrVariable(urlSchema),
+    /** The time between requests. */
     every: durationMs("1s", "1d").prefault("1m"),
   }).optional(),
+  /** Remedies that are applied automatically when a finding opens. */
   guards: z.array(guardSchema).max(100).superRefine(namedOnce).default([]),
 });
 type Alerts = z.output<typeof alertsSchema>;
@@ -161,4 +216,10 @@ function checkAlerts(config: Sections, context: z.RefinementCtx): void {
     context.addIssue({ code: "custom", path: ["alerts", "channels", index], message: NO_MAIL_SERVER });
 }
 
-export const alertsConfig = { keys: { alerts: alertsSchema.prefault({}) }, check: checkAlerts };
+export const alertsConfig = {
+  keys: {
+    /** Who is told of findings, and which remedies are applied automatically. */
+    alerts: alertsSchema.prefault({}),
+  },
+  check: checkAlerts,
+};

@@ -17,7 +17,12 @@ export const holidayDateSchema = z.iso.date(DATE_HINT);
 const givenHolidaySchema = z.union(
   [
     holidayDateSchema,
-    strictObject({ date: holidayDateSchema, name: textSchema.max(HOLIDAY_NAME_LENGTH).default("") }),
+    strictObject({
+      /** The day, such as `2027-05-03`. */
+      date: holidayDateSchema,
+      /** What the holiday is called. */
+      name: textSchema.max(HOLIDAY_NAME_LENGTH).default(""),
+    }),
   ],
   { error: `${DATE_HINT}, or { date, name }` },
 );
@@ -44,17 +49,22 @@ const weekendSchema = z
 
 /** POST /calendars, and one of the config's `calendars`. */
 export const calendarInputSchema = strictObject({
+  /** The name by which schedules refer to it. */
   name: nameSchema,
+  /** The days off in every week. It may be empty. */
   weekend: weekendSchema.default(USUAL_WEEKEND),
+  /** Up to 5,000 days off, each a date such as `"2027-05-03"`, or `{ date, name }`. */
   holidays: holidaysSchema.default([]),
 });
 export type CalendarInput = z.output<typeof calendarInputSchema>;
 
 /** PATCH /calendars/:name */
 export const calendarEditSchema = strictObject({
+  /** The days off in every week. It may be empty. */
   weekend: weekendSchema.optional(),
-  /** Replaces the whole list. */
+  /** Replaces the whole list of holidays. */
   holidays: holidaysSchema.optional(),
+  /** The values that you read. If a field that you set has changed since, the reply is 409. */
   expected: expectedSchema(["weekend", "holidays"]),
   ...changeRequestShape,
 });

@@ -5,7 +5,11 @@ import { nameSchema, strictObject } from "../../../model/validate";
 
 export const nameParamsSchema = z.object({ name: nameSchema });
 
-export const changeRequestShape = { dryRun: z.boolean().optional(), ...planShape };
+export const changeRequestShape = {
+  /** Changes nothing, and replies with what it would touch and a `plan`. */
+  dryRun: z.boolean().optional(),
+  ...planShape,
+};
 export const changeRequestSchema = strictObject(changeRequestShape);
 export type ChangeRequest = z.output<typeof changeRequestSchema>;
 

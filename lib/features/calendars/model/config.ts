@@ -6,7 +6,10 @@ import { workingDaysOf, type WorkingDays } from "./days";
 type Listed = { calendars: CalendarInput[]; tasks: { name: string }[] };
 
 export const calendarsConfig = {
-  keys: { calendars: z.array(calendarInputSchema).default([]) },
+  keys: {
+    /** Weekends and holidays, for schedules that run on working days. */
+    calendars: z.array(calendarInputSchema).default([]),
+  },
   check: (config: Listed, context: z.RefinementCtx): void => checkList(config, "calendars", context),
 };
 

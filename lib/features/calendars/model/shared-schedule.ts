@@ -11,10 +11,15 @@ export const SHARED_KEYS = ["cron", "timezone", "calendar", "onHoliday"] as cons
 
 /** POST /shared-schedules */
 export const sharedScheduleInputSchema = strictObject({
+  /** The name by which subscriptions refer to it. */
   name: nameSchema,
+  /** When it runs: five fields, or six with seconds first. */
   cron: cronSchema,
+  /** The IANA time zone of its clocks and dates. */
   timezone: timezoneSchema.default("UTC"),
+  /** The calendar that gives its days off. */
   calendar: nameSchema.nullable().default(null),
+  /** A run on a day off is skipped, or moves to the nearest working day `before` or `after`. */
   onHoliday: oneOf(ON_HOLIDAYS).default("skip"),
 });
 export type SharedScheduleInput = z.output<typeof sharedScheduleInputSchema>;
@@ -22,10 +27,15 @@ export type SharedTiming = Omit<SharedScheduleInput, "name">;
 
 /** PATCH /shared-schedules/:name */
 export const sharedScheduleEditSchema = strictObject({
+  /** When it runs: five fields, or six with seconds first. */
   cron: cronSchema.optional(),
+  /** The IANA time zone of its clocks and dates. */
   timezone: timezoneSchema.optional(),
+  /** The calendar that gives its days off. Null removes it. */
   calendar: nameSchema.nullish(),
+  /** A run on a day off is skipped, or moves to the nearest working day `before` or `after`. */
   onHoliday: oneOf(ON_HOLIDAYS).optional(),
+  /** The values that you read. If a field that you set has changed since, the reply is 409. */
   expected: expectedSchema(SHARED_KEYS),
   ...changeRequestShape,
 });

@@ -7,18 +7,24 @@ import { COLLECTOR_KINDS, collectorStatusSchema, DROP_CAUSES, FLUSH_REASONS } fr
 import { EVENT_SETTINGS, eventSettingFields as fields, worstCaseSchema, type EventSettings } from "./config";
 
 const sentEventSchema = strictObject({
+  /** The event's name. */
   name: z.string({ error: "expected the event's name" }),
+  /** Any JSON. */
   data: z.unknown().optional(),
 });
 
 /** POST /events. Names are checked with the data, as they are for `track`. */
 export const eventBatchSchema = strictObject({
+  /** The events to track, all or none. */
   events: z
     .array(z.unknown(), { error: "expected a list of events, each { name, data }" })
     .max(LIMITS.batchEvents, `holds more than the limit of ${LIMITS.batchEvents} events`)
     .pipe(z.array(sentEventSchema)),
 });
-export const eventBatchQuerySchema = strictObject({ wait: booleanParam.default(false) });
+export const eventBatchQuerySchema = strictObject({
+  /** Replies once the events are stored, with 201. Without it, the reply is 202 once they are buffered. */
+  wait: booleanParam.default(false),
+});
 
 /** How far the batch has come. It is `staged`, and safe, if `wait` was asked for and only the move failed. */
 export const eventReceiptSchema = z.object({
@@ -30,15 +36,19 @@ export type EventReceipt = z.infer<typeof eventReceiptSchema>;
 /** GET /events, newest first. */
 export const eventQuerySchema = strictObject({
   ...pageShape,
+  /** Only events with this name. */
   name: nameSchema.optional(),
+  /** Only events of the job with this id. */
   job: idSchema.optional(),
-  /** Give `from` and `to` with it, since events are indexed by time. */
+  /** Only the event with this id. Give `from` and `to` with it, since events are indexed by time. */
   id: idSchema.optional(),
+  /** Only events from this time on. */
   from: instantSchema.optional(),
+  /** Only events before this time. */
   to: instantSchema.optional(),
   /** Text in the name or the data. */
   q: searchParam.optional(),
-  /** Gives `preview` in place of `data`. */
+  /** Gives a short `preview` in place of `data`. */
   preview: booleanParam.default(false),
 });
 export type EventQuery = z.output<typeof eventQuerySchema>;
@@ -61,9 +71,11 @@ export type TrackedEvent = z.infer<typeof eventSchema>;
 
 /** GET /events/series, from the per-minute aggregates. */
 export const eventSeriesQuerySchema = strictObject({
+  /** How far back from now. */
   range: z
     .preprocess((value) => (/^\d+$/.test(String(value)) ? Number(value) : value), durationMs("1m", "30d"))
     .prefault("1h"),
+  /** Counts only events with this name. */
   name: nameSchema.optional(),
 });
 export type EventSeriesQuery = z.output<typeof eventSeriesQuerySchema>;
@@ -111,6 +123,10 @@ export type CollectorView = z.infer<typeof collectorSchema>;
 
 /** POST /collectors/flush. Without `id`, every collector. */
 export const flushRequestSchema = strictObject({
+  /**
+   * The collector to flush.
+   * @default every one
+   */
   id: z.uuid({ error: "expected the id of a collector" }).optional(),
 });
 
@@ -154,6 +170,7 @@ export const eventSettingsPatchSchema = strictObject({
   retryCount: fields.retryCount.unwrap().nullish(),
   retryWait: fields.retryWait.unwrap().nullish(),
   aggregationEnabled: fields.aggregationEnabled.unwrap().nullish(),
+  /** The values that you read. If a field that you set has changed since, the reply is 409. */
   expected: expectedSchema(EVENT_SETTINGS),
 });
 export type EventSettingsPatch = z.output<typeof eventSettingsPatchSchema>;

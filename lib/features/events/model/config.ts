@@ -4,15 +4,23 @@ import { durationMs, strictObject, wholeNumber } from "../../../model/validate";
 const MIB = 2 ** 20;
 
 export const eventSettingsSchema = strictObject({
+  /** How many events a buffer holds. */
   eventBufferSize: wholeNumber(1, 100_000).default(10_000),
+  /** How many buffers a collector may have. They are made as they are needed. */
   maxBuffers: wholeNumber(1, 100).default(5),
-  /** At least enough for the largest event. */
+  /** How many bytes a buffer holds: from 2 MiB, which fits the largest event, to 64 MiB. */
   maxBufferBytes: wholeNumber(2 * MIB, 64 * MIB).default(8 * MIB),
+  /** The time between a collector's ticks, at which it decides whether to flush. */
   samplingInterval: durationMs("10ms", "10m").prefault("250ms"),
+  /** The longest that a buffer holds an event. */
   maxFlushInterval: durationMs("10ms", "1h").prefault("1s"),
+  /** The time between moves of flushed events into storage. */
   stagingInterval: durationMs("10ms", "1h").prefault("500ms"),
+  /** How many times a flush that the database refuses is tried again. */
   retryCount: wholeNumber(0, 100).default(5),
+  /** The wait between those tries. */
   retryWait: durationMs("10ms", "10m").prefault("1s"),
+  /** Whether moves update the counts per minute. */
   aggregationEnabled: z.boolean({ error: "expected true or false" }).default(true),
 });
 export type EventSettings = z.output<typeof eventSettingsSchema>;
@@ -51,4 +59,9 @@ export function worstCase(settings: EventSettings): z.infer<typeof worstCaseSche
   };
 }
 
-export const eventsConfig = { settings: { events: eventSettingsSchema.prefault({}) } };
+export const eventsConfig = {
+  settings: {
+    /** How tracked events are buffered, flushed and stored. */
+    events: eventSettingsSchema.prefault({}),
+  },
+};

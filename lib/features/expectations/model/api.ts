@@ -35,7 +35,9 @@ export type CheckIn = z.infer<typeof checkInSchema>;
 
 /** POST /check-ins/:name */
 export const checkInReportSchema = strictObject({
+  /** Whether the work has succeeded. */
   status: oneOf(STATUSES).default("ok"),
+  /** What happened. */
   message: textSchema
     .max(MESSAGE_LENGTH, `is longer than the limit of ${MESSAGE_LENGTH} characters`)
     .nullish(),

@@ -22,7 +22,16 @@ function check(config: Listed, context: z.RefinementCtx): void {
 export const expectationsConfig = {
   keys: {
     /** Work that runs elsewhere, and reports here when it has. */
-    checkIns: z.array(strictObject({ name: nameSchema, expect: expectSchema })).default([]),
+    checkIns: z
+      .array(
+        strictObject({
+          /** The name that the work reports under. */
+          name: nameSchema,
+          /** How often it must succeed. If it has not, a `did-not-run` finding opens. */
+          expect: expectSchema,
+        }),
+      )
+      .default([]),
   },
   check,
 };

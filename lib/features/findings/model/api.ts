@@ -152,17 +152,29 @@ export type Finding = z.infer<typeof findingSchema>;
  */
 export const findingQuerySchema = strictObject({
   ...pageShape,
+  /** Open findings, closed ones or both. With no filter, the list has the open ones. */
   state: oneOf(["open", "closed", "all"]).optional(),
+  /**
+   * Only findings of these kinds. The runbook lists them.
+   * @takes list of strings
+   */
   kind: listParam(oneOf(FINDING_KINDS)).optional(),
+  /** Only findings of this severity. */
   severity: oneOf(SEVERITIES).optional(),
+  /** Only findings that were open at some time from this one on. */
   from: instantSchema.optional(),
+  /** Only findings that were open at some time before this one. */
   to: instantSchema.optional(),
+  /** With true, only closed findings that have left work undone. Such a page may be short and still have a cursor. */
   leftovers: booleanParam.refine(Boolean, "expected true").optional(),
 });
 export type FindingQuery = z.output<typeof findingQuerySchema>;
 
 /** POST /findings/:id/mute */
-export const muteSchema = strictObject({ for: durationMs("1s", "30d").prefault("1h") }).prefault({});
+export const muteSchema = strictObject({
+  /** How long the mute lasts. */
+  for: durationMs("1s", "30d").prefault("1h"),
+}).prefault({});
 
 /** POST /findings/:id/remedies/:remedy */
 export const remedyParamsSchema = z.object({ id: idSchema, remedy: nameSchema });

@@ -20,27 +20,35 @@ import { JOB_STATES } from "../../../model/states";
 import { idSchema, instantSchema, nameSchema, prioritySchema, strictObject } from "../../../model/validate";
 
 export const jobFilterShape = {
+  /** Only jobs in any of these states: `state=failed,killed`. */
   state: listParam(oneOf(JOB_STATES))
     .refine((states) => states.length > 0, "cannot be empty")
     .optional(),
+  /** Only jobs of this task. */
   task: nameSchema.optional(),
+  /** Only jobs in this queue. */
   queue: nameSchema.optional(),
+  /** Only jobs of this rule. */
   rule: nameSchema.optional(),
+  /** Only jobs on this node. */
   node: nameSchema.optional(),
+  /** Only the work items and children of the job with this id. */
   parent: idSchema.optional(),
-  /** From (inclusive) and to (exclusive): when a job finished, or for a live one when it was enqueued. */
+  /** Only jobs that finished at or after this time. A live job counts by when it was enqueued. */
   from: instantSchema.optional(),
+  /** Only those before this time. */
   to: instantSchema.optional(),
-  /** An id, or text within the name, task, key, error or payload, in any case. */
+  /** An id, or text in the name, task, key, error or payload. Case and the white space around it are ignored. */
   q: searchParam.optional(),
-  /** `name:value`, exactly. */
+  /** Only jobs with exactly this tag: `tag=order:77123`. */
   tag: tagParam.optional(),
+  /** Only jobs with these ids. */
   ids: listParam(idSchema).optional(),
-  /** The `message` of a failure group. */
+  /** Only the jobs of one failure group, by its `message`. */
   error: searchParam.optional(),
-  /** The step that its error names. `send-#` stands for `send-1`, `send-2` and so on. */
+  /** Only jobs whose error names this step. `send-#` matches `send-1`, `send-2` and so on. */
   step: nameSchema.optional(),
-  /** Finished jobs that have been rerun, or have not. */
+  /** Only finished jobs that have been rerun, or with false those that have not. */
   rerun: booleanParam.optional(),
 };
 export const jobFilterSchema = strictObject(jobFilterShape);
@@ -58,7 +66,12 @@ export type JobOrder = (typeof JOB_ORDERS)[number];
 export const jobListQuerySchema = strictObject({
   ...jobFilterShape,
   ...pageShape,
+  /** `due` lists live jobs, the earliest first. `finished` lists finished ones, the latest first. */
   order: oneOf(JOB_ORDERS).default("newest"),
+  /**
+   * How long the search may read before it replies with what it has.
+   * @default `2s`
+   */
   budget: budgetParam.optional(),
 });
 export type JobListQuery = z.output<typeof jobListQuerySchema>;
@@ -143,7 +156,15 @@ export type JobId = z.infer<typeof jobIdSchema>;
 export const enqueuedSchema = jobIdSchema.extend({ added: z.boolean(), replaced: z.boolean() });
 export type Enqueued = z.infer<typeof enqueuedSchema>;
 
-const rerunStepsShape = { fromStep: nameSchema.optional(), fresh: booleanParam.optional() };
+const rerunStepsShape = {
+  /**
+   * Also runs this step again, and all that began after it had ended. By default, only the steps that did not finish
+   * or were undone run again.
+   */
+  fromStep: nameSchema.optional(),
+  /** Runs every step again. */
+  fresh: booleanParam.optional(),
+};
 const isOneChoice = ({ fromStep, fresh }: RerunSteps): boolean => fromStep === undefined || !fresh;
 const NOT_BOTH = { path: ["fresh"], error: "runs every step again, so it cannot go with fromStep" };
 
@@ -165,6 +186,7 @@ export type RerunPreview = z.infer<typeof rerunPreviewSchema>;
 /** POST /jobs/batch. POST /jobs takes one such job. */
 export const jobBatchSchema = strictObject({
   // The length is checked first, so that an oversized batch is refused before its jobs are read.
+  /** Up to 10,000 jobs. */
   jobs: z
     .array(z.unknown(), { error: "expected an array of jobs" })
     .max(LIMITS.batchJobs, `holds more than the limit of ${LIMITS.batchJobs} jobs in a batch`)
@@ -188,13 +210,17 @@ export const jobStateSchema = z.object({
 export type JobStateReply = z.infer<typeof jobStateSchema>;
 
 /** POST /jobs/:id/rerun. Where `payload` still holds the redaction marker, the stored value is kept. */
-export const jobRerunSchema = strictObject({ payload: z.unknown().optional(), ...rerunStepsShape }).refine(
-  isOneChoice,
-  NOT_BOTH,
-);
+export const jobRerunSchema = strictObject({
+  /** A payload in place of the job's own. */
+  payload: z.unknown().optional(),
+  ...rerunStepsShape,
+}).refine(isOneChoice, NOT_BOTH);
 
 /** POST /jobs/:id/kill and /cancel. With `undo`, the steps that it and its children have finished are undone. */
-export const jobStopSchema = strictObject({ undo: booleanParam.optional() });
+export const jobStopSchema = strictObject({
+  /** Also undoes the steps that the job has finished. */
+  undo: booleanParam.optional(),
+});
 
 /** The `options` of a bulk action on jobs: `undo` for a kill or a cancel, and the others for a rerun. */
 export const jobBulkOptionsSchema = strictObject({ ...jobStopSchema.shape, ...rerunStepsShape }).refine(
@@ -205,7 +231,9 @@ export type JobBulkOptions = z.output<typeof jobBulkOptionsSchema>;
 
 /** PATCH /jobs/:id */
 export const jobPatchSchema = strictObject({
+  /** The new priority. Lower runs first. */
   priority: prioritySchema,
+  /** The `priority` that you read. If it has changed since, the reply is 409. */
   expected: expectedSchema(["priority"]),
 });
 

@@ -8,10 +8,14 @@ export const LONGEST_LOOK_BACK = "400d";
 export const DEFAULT_LOOK_BACK = "1h";
 
 const rangeShape = {
+  /** The start of the range. With neither this nor `range`, the range is an hour. */
   from: instantSchema.optional(),
-  /** Now, unless given. */
+  /**
+   * The end of the range.
+   * @default now
+   */
   to: instantSchema.optional(),
-  /** In place of `from`: how far back from `to`. */
+  /** In place of `from`: how far back from `to` the range starts. */
   range: rangeParam("10s", LONGEST_LOOK_BACK).optional(),
 };
 
@@ -19,16 +23,29 @@ export const rangeQuerySchema = strictObject(rangeShape);
 export type RangeQuery = z.output<typeof rangeQuerySchema>;
 
 /** Without `queue`, all queues together. */
-export const lookBackQuerySchema = strictObject({ ...rangeShape, queue: nameSchema.optional() });
+export const lookBackQuerySchema = strictObject({
+  ...rangeShape,
+  /**
+   * Only this queue.
+   * @default all together
+   */
+  queue: nameSchema.optional(),
+});
 export type LookBackQuery = z.output<typeof lookBackQuerySchema>;
 
 /** GET /look-back/jobs. `about` is the figure whose jobs are wanted. */
 export const rangeJobsQuerySchema = strictObject({
+  /** The start of the range. */
   from: instantSchema,
+  /** The end of the range. */
   to: instantSchema,
+  /** Only jobs in this queue. */
   queue: nameSchema.optional(),
+  /** The task whose jobs you want. */
   task: nameSchema.optional(),
+  /** The rule whose jobs you want. */
   rule: nameSchema.optional(),
+  /** The figure that the jobs should explain. */
   about: oneOf(["workers", "attempts", "failures"]).default("attempts"),
 });
 export type RangeJobsQuery = z.output<typeof rangeJobsQuerySchema>;

@@ -8,7 +8,12 @@ export const rangeParam = (...bounds: Parameters<typeof durationMs>): z.ZodType<
 
 /** GET /series?range=15m&queue=mail. Without `queue`, all queues together. */
 export const seriesQuerySchema = strictObject({
+  /** How far back from now. */
   range: rangeParam("1m", "7d").prefault("15m"),
+  /**
+   * Only this queue.
+   * @default all together
+   */
   queue: nameSchema.optional(),
 });
 export type SeriesQuery = z.output<typeof seriesQuerySchema>;

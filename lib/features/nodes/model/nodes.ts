@@ -62,6 +62,8 @@ export type PoolView = z.infer<typeof poolSchema>;
 
 /** PATCH /pools/:name */
 export const poolPatchSchema = controlPatchSchema("pool", {
+  /** Worker processes on each node. Null goes back to the config's value. */
   workers: poolSettingsSchema.shape.workers.nullish(),
+  /** Extra workers for when the pool is full. Null goes back to the config's value. */
   burst: poolSettingsSchema.shape.burst.nullish(),
 });

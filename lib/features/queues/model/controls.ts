@@ -52,9 +52,17 @@ export const pausedSchema = z.boolean({ error: "expected true or false" }).optio
 
 /** Null lifts a limit, also one that the config sets. */
 export const limitsPatchShape = {
+  /** How many of its jobs may run at once, across all nodes. Null lifts the limit. */
   concurrency: concurrencySchema.nullish(),
+  /**
+   * How many of its jobs may start in a span of time. Null lifts the limit. If you leave out `perKey`, it stays as
+   * it is.
+   */
   rateLimit: rateLimitSchema.nullish(),
 };
 
 /** PATCH /engine */
-export const enginePatchSchema = controlPatchSchema("engine", { maxRunning: concurrencySchema.nullish() });
+export const enginePatchSchema = controlPatchSchema("engine", {
+  /** How many jobs may run at once, in all queues together. Null lifts the limit. */
+  maxRunning: concurrencySchema.nullish(),
+});

@@ -64,8 +64,14 @@ export type QueueView = z.infer<typeof queueSchema>;
 
 /** PATCH /queues/:name */
 export const queuePatchSchema = controlPatchSchema("queue", {
+  /** While it is paused, none of its jobs start. Running ones finish. */
   paused: pausedSchema,
+  /**
+   * How many jobs a worker is given at a time. Null goes back to the config's value.
+   * @takes `auto`, `none`, or 0 to 10,000
+   */
   prefetch: prefetchSchema.nullish(),
   ...limitsPatchShape,
+  /** How many of its jobs may start in a span of time. Null lifts the limit. */
   rateLimit: queueRateLimitSchema.nullish(),
 });

@@ -41,8 +41,11 @@ export type TaskView = z.infer<typeof taskSchema>;
 
 /** PATCH /tasks/:name */
 export const taskPatchSchema = controlPatchSchema("task", {
+  /** While it is paused, none of its jobs start. Running ones finish. */
   paused: pausedSchema,
   ...limitsPatchShape,
+  /** Whether its jobs share a process with hundreds of others. Null goes back to the config's value. */
   io: flagSchema.nullish(),
+  /** A worker that has run it is replaced once it has grown by this many MiB. Null lifts the limit. */
   maxGrowthMb: maxGrowthSchema.nullish(),
 });

@@ -32,7 +32,10 @@ export type SavedStatus = z.infer<typeof savedStatusSchema>;
 const usedSchema = reportSchema.extend({ subscriptions: z.number() });
 export type UsedReport = z.infer<typeof usedSchema>;
 
-export const reportListQuerySchema = shortListQuerySchema.extend({ q: searchParam.optional() });
+export const reportListQuerySchema = shortListQuerySchema.extend({
+  /** Only reports that match this text. */
+  q: searchParam.optional(),
+});
 export type ReportListQuery = z.output<typeof reportListQuerySchema>;
 
 export const reportListSchema = z.object({
@@ -72,9 +75,13 @@ const savedNameSchema = reportNameSchema
   .refine((name) => !/^\.\.?$/.test(name), "cannot be only dots");
 
 export const reportInputSchema = strictObject({
+  /** Identifies the report. It cannot be a name that a task has ever had. */
   name: savedNameSchema,
+  /** What the report shows. */
   description: descriptionSchema.default(""),
+  /** One query, with `:name` for a parameter. */
   sql: sqlSchema,
+  /** The parameters that the SQL names. */
   params: paramsSchema.default([]),
 });
 
@@ -90,15 +97,23 @@ const editShape = {
 };
 
 export const reportEditSchema = strictObject({
+  /** A new name. Its subscriptions follow. */
   name: savedNameSchema.optional(),
+  /** What the report shows. */
   description: descriptionSchema.optional(),
+  /** One query, with `:name` for a parameter. */
   sql: sqlSchema.optional(),
+  /** The parameters that the SQL names. */
   params: paramsSchema.optional(),
   ...editShape,
 });
 export type ReportEdit = z.output<typeof reportEditSchema>;
 
-export const restoreSchema = strictObject({ from: versionNumberSchema, ...editShape });
+export const restoreSchema = strictObject({
+  /** The version to restore. */
+  from: versionNumberSchema,
+  ...editShape,
+});
 
 function isZone(timeZone: string): boolean {
   try {
@@ -111,13 +126,25 @@ function isZone(timeZone: string): boolean {
 export const PREVIEW_ROWS = 100;
 
 export const previewRequestSchema = strictObject({
-  /** A report's name, or else `draft`. */
+  /** The name of the report to run. Give either this or `draft`. */
   task: nameSchema.optional(),
-  draft: strictObject({ sql: sqlSchema, params: paramsSchema.default([]) }).optional(),
+  /** A report that is not saved yet. */
+  draft: strictObject({
+    /** Its query. */
+    sql: sqlSchema,
+    /** The parameters that the SQL names. */
+    params: paramsSchema.default([]),
+  }).optional(),
+  /** The values of its parameters. */
   params: z.record(z.string(), z.unknown()).default({}),
-  /** Now, unless given. */
+  /**
+   * The time that relative dates count from.
+   * @default now
+   */
   dueAt: instantSchema.optional(),
+  /** The time zone of relative dates. */
   timezone: nameSchema.refine(isZone, 'expected an IANA time zone, such as "Europe/Paris"').default("UTC"),
+  /** How many rows to give. */
   limit: wholeNumber(1, 10_000).default(PREVIEW_ROWS),
 }).refine(({ task, draft }) => (task === undefined) !== (draft === undefined), "Give either task or draft");
 

@@ -38,20 +38,36 @@ function namesOf(params: StandardSchemaV1 | undefined): string[] | undefined {
 const { priority, retries, timeout, backoff, concurrency } = taskSettingsShape;
 
 const reportSchema = strictObject({
+  /** Subscriptions give this name as their `task`, so no task may have it. */
   name: reportNameSchema,
+  /** What the report shows, for those who subscribe to it. */
   description: descriptionSchema.optional(),
+  /**
+   * One query, with `:name` for a parameter. It runs read-only on `ctx.sql`. `signalbox check` has PostgreSQL plan
+   * it.
+   */
   sql: sqlSchema,
+  /**
+   * A Standard Schema of its parameters. Its keys must be exactly those that the SQL names.
+   * @takes schema
+   */
   params: z
     .custom<StandardSchemaV1>(
       (value) => "~standard" in Object(value),
       "expected a Standard Schema, such as z.object({ region: z.string() })",
     )
     .optional(),
+  /** The queue of its jobs. The default one has a pool of 4 workers. */
   queue: nameSchema.default(CONFIG_REPORTS),
   priority,
+  /** How many times a failed job is tried again. A fault in the SQL itself is not retried. */
   retries,
   timeout,
   backoff,
+  /**
+   * How many of its jobs may run at once, across all nodes.
+   * @default no limit
+   */
   concurrency,
 })
   .superRefine(({ sql, params }, context) => {
@@ -69,9 +85,11 @@ const reportSchema = strictObject({
 export type WrittenReport = z.input<typeof reportSchema>;
 
 const savedReportsSchema = strictObject({
+  /** The URL of the restricted role that their SQL runs as: `{ env: "REPORTS_URL" }`, or the URL itself. */
   databaseUrl: z.union([z.string(), variableSchema], { error: 'expected { env: "REPORTS_URL" }, or a URL' }),
+  /** For the query and the writing of its file. A preview has at most 2 minutes. */
   timeout: durationMs("100ms", "1d").prefault("5m"),
-  /** Across all nodes. */
+  /** How many saved reports may run at once, across all nodes. One report may take all but one of these places. */
   concurrency: wholeNumber(1, 256).default(4),
 });
 export type SavedReportsSettings = z.output<typeof savedReportsSchema>;
@@ -137,7 +155,12 @@ function placement(config: Listed): Placement {
 }
 
 export const reportsConfig = {
-  keys: { reports: z.array(reportSchema).default([]), savedReports: savedReportsSchema.optional() },
+  keys: {
+    /** SQL queries that people can subscribe to. */
+    reports: z.array(reportSchema).default([]),
+    /** Lets analysts write and save SQL reports in the console. Without it, saved reports are off. */
+    savedReports: savedReportsSchema.optional(),
+  },
   check,
   tasks,
   placement,

@@ -59,13 +59,17 @@ const TYPES: Record<ParamType, { takes: z.ZodType; expected: string; field: Json
 };
 
 const declarationSchema = strictObject({
+  /** The SQL must name it, as `:name`. */
   name: z.string().max(63).regex(PARAM_NAME, "expected letters, digits and _, starting with a letter"),
+  /** The type of its values. */
   type: oneOf(PARAM_TYPES).default("text"),
   /** It takes several values, for `in (:name)`. */
   list: flagSchema.optional(),
-  /** Left out, it is null. */
+  /** It may be left out, and is then null. */
   optional: flagSchema.optional(),
+  /** A value, or a relative date such as `last month`. */
   default: z.unknown().optional(),
+  /** What forms call it. */
   label: textSchema.max(200).optional(),
 });
 export type Param = z.output<typeof declarationSchema>;

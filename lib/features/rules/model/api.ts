@@ -91,7 +91,15 @@ export type RuleImpact = z.infer<typeof ruleImpactSchema>;
 const flag = z.boolean({ error: "expected true or false" }).default(false);
 
 /** POST /rules/:name/deactivate. With `hold` the rule still fires, and its jobs wait until it is activated. */
-export const deactivateRuleSchema = strictObject({ kill: flag, purge: flag, hold: flag, ...planShape });
+export const deactivateRuleSchema = strictObject({
+  /** Also kills its running jobs, on every node. Each keeps its stack and log. */
+  kill: flag,
+  /** Also cancels its waiting jobs, before any worker is freed. */
+  purge: flag,
+  /** The rule still fires, and its jobs wait until it is activated. */
+  hold: flag,
+  ...planShape,
+});
 export type DeactivateRule = Omit<z.output<typeof deactivateRuleSchema>, "plan">;
 
 export const ruleDeactivatedSchema = z.object({
@@ -115,7 +123,11 @@ export const ruleDeactivatedSchema = z.object({
 export type RuleDeactivated = z.infer<typeof ruleDeactivatedSchema>;
 
 /** POST /rules/:name/activate. `rerun` also reruns what the deactivation killed and cancelled. */
-export const activateRuleSchema = strictObject({ rerun: flag, ...planShape });
+export const activateRuleSchema = strictObject({
+  /** Also reruns what the deactivation killed and cancelled. */
+  rerun: flag,
+  ...planShape,
+});
 export type ActivateRule = Omit<z.output<typeof activateRuleSchema>, "plan">;
 
 export const ruleActivatedSchema = z.object({

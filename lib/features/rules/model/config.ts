@@ -11,16 +11,37 @@ export type RuleOperation = (typeof RULE_OPERATIONS)[number];
 export const RULE_TIMINGS = ["async", "before", "after"] as const;
 
 export const ruleSchema = strictObject({
+  /** Identifies the rule. The jobs of an async rule are named `ASYNC: <name>`. */
   name: nameSchema,
+  /** The table, written as in SQL: `public."Order Lines"`. It may be partitioned. */
   table: nameSchema,
+  /** The writes that fire the rule. */
   on: z.array(z.enum(RULE_OPERATIONS)).min(1, "name at least one of insert, update and delete"),
+  /**
+   * `async` enqueues a job. `before` and `after` make it a sync rule, which runs inside the transaction of a
+   * `box.write` or a `POST /records`.
+   */
   when: z.enum(RULE_TIMINGS, { error: 'expected "async", "before" or "after"' }).default("async"),
+  /**
+   * SQL over `new`, `old` and `tg_op` that must be true for the rule to fire. `old` is null on insert, and `new` on
+   * delete.
+   */
   condition: textSchema.regex(/\S/, "cannot be empty").optional(),
+  /** An update fires the rule only if the value of one of these columns has changed. */
   columns: z.array(nameSchema).min(1, "name at least one column").optional(),
+  /**
+   * The columns that the payload holds.
+   * @default all
+   */
   select: z.array(nameSchema).min(1, "name at least one column").optional(),
-  /** SQL, as `condition` is. Writes with the same value share a waiting job, which has the newest. */
+  /**
+   * SQL such as `new.id`. Writes with the same value share one waiting job, which has the newest row. For async
+   * rules only.
+   */
   key: textSchema.regex(/\S/, "cannot be empty").optional(),
+  /** With `key`, waits for a burst of writes to end before the job runs. */
   debounce: debounceSchema.optional(),
+  /** The task to run. It keeps its own queue, priority, retries and timeout. */
   task: nameSchema,
 })
   .refine((rule) => !rule.columns || rule.on.includes("update"), {
@@ -48,7 +69,10 @@ export type RulePayload<Row = Record<string, unknown>> = { table: string; byKey?
 );
 
 export const rulesConfig = {
-  keys: { rules: z.array(ruleSchema).default([]) },
+  keys: {
+    /** Tasks that run when a row of one of your tables changes. */
+    rules: z.array(ruleSchema).default([]),
+  },
   check: (config: { rules: RuleDefinition[]; tasks: TaskSettings[] }, context: z.RefinementCtx): void =>
     checkList(config, "rules", context),
 };

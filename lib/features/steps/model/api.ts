@@ -48,10 +48,14 @@ export type StepQuery = z.output<typeof stepQuerySchema>;
 
 /** POST /jobs/:id/end-wait ends a sleep, starts a step's retry now, or answers a wait for a message. */
 export const endWaitSchema = strictObject({
+  /** The name of the step that waits. */
   step: textSchema,
-  /** The message's. No other job can take it. */
+  /** The data of the message that answers the wait. No other job can take it. */
   data: z.unknown().optional(),
-  /** Which of its keys the message has. By default the first. */
+  /**
+   * Which of the wait's keys the message has.
+   * @default the first
+   */
   key: nameSchema.optional(),
   /** Ends a wait for a message as if it had timed out. */
   timedOut: z.literal(true).optional(),
@@ -75,7 +79,12 @@ export const undoPreviewSchema = z.object({
 export type UndoPreview = z.infer<typeof undoPreviewSchema>;
 
 /** POST /messages */
-export const messageRequestSchema = strictObject({ key: nameSchema, data: z.unknown().optional() });
+export const messageRequestSchema = strictObject({
+  /** The key that a job waits for. */
+  key: nameSchema,
+  /** Any JSON, which the job receives. */
+  data: z.unknown().optional(),
+});
 
 export const messageReceiptSchema = z.object({ id: z.string() });
 
@@ -90,5 +99,9 @@ export const messageSchema = z.object({
 });
 export type Message = z.infer<typeof messageSchema>;
 
-export const messageQuerySchema = strictObject({ ...pageShape, key: nameSchema.optional() });
+export const messageQuerySchema = strictObject({
+  ...pageShape,
+  /** Only messages with this key. */
+  key: nameSchema.optional(),
+});
 export type MessageQuery = z.output<typeof messageQuerySchema>;

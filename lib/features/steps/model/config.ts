@@ -19,7 +19,10 @@ function undoTask({ tasks }: { tasks: TaskSettings[] }): TaskSettings[] {
   ];
 }
 
-const messagesSchema = strictObject({ keep: durationMs("1s", "3650d").prefault("7d") }).prefault({});
+const messagesSchema = strictObject({
+  /** How long a message that no job takes is kept. */
+  keep: durationMs("1s", "3650d").prefault("7d"),
+}).prefault({});
 
 /** How long a message that no job takes is kept. A node of an earlier release publishes no such setting. */
 export function keepMs({ messages }: { messages?: { keep: number } }): number {
@@ -27,6 +30,9 @@ export function keepMs({ messages }: { messages?: { keep: number } }): number {
 }
 
 export const stepsConfig = {
-  settings: { messages: messagesSchema },
+  settings: {
+    /** The messages that jobs wait for with `ctx.step.receive`. */
+    messages: messagesSchema,
+  },
   tasks: undoTask,
 };

@@ -22,6 +22,10 @@ export const csvRoutes = [
     method: "POST",
     path: "/subscriptions/import",
     summary: "Import subscriptions from CSV or XLSX, all or none",
+    description:
+      "`created`, `changed`, `unchanged` and `skipped` count rows, and the audit log has the same figures. " +
+      "`changes` has the first 100, and `warnings` the first 100 of each kind. `ignoredColumns` has the titles " +
+      "of unknown columns.",
     consumes: "text/csv",
     role: "operator",
     analysts: true,
@@ -46,6 +50,7 @@ export const csvRoutes = [
     method: "GET",
     path: "/subscriptions/export",
     summary: "Export subscriptions as CSV or XLSX",
+    description: "An export holds no secrets.",
     produces: "text/csv",
     role: "viewer",
     analysts: true,

@@ -19,6 +19,7 @@ export const scheduleRoutes = [
     method: "GET",
     path: "/schedules/forecast",
     summary: "Forecast when deliveries fall due",
+    description: "It counts the coming week's runs, and finds their peaks.",
     role: "viewer",
     analysts: true,
     reply: forecastSchema,

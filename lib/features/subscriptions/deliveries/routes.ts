@@ -53,6 +53,7 @@ export const deliveryRoutes = [
     method: "GET",
     path: "/deliveries/:id/report",
     summary: "Download a delivery's report",
+    description: "It is the file that was sent.",
     produces: "application/octet-stream",
     // A report is whatever its task wrote, so keys cannot be relied on to redact it.
     role: "operator",
@@ -73,6 +74,7 @@ export const deliveryRoutes = [
     method: "POST",
     path: "/deliveries/:id/rerun",
     summary: "Rerun a delivery",
+    description: "The reply is 409 if it is pending or delivered.",
     role: "operator",
     analysts: true,
     audit: "delivery.rerun",

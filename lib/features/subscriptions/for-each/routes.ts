@@ -29,6 +29,7 @@ export const dryRunRoutes = [
     ...common,
     path: "/subscriptions/dry-run",
     summary: "Show who would get what from a data-driven subscription that is not saved",
+    description: "It needs `task`, `forEach` and `destination`, and sends nothing.",
     handle: (call) => handle(call),
   }),
   route({

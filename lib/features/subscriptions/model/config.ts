@@ -14,19 +14,34 @@ import { cronSchema, neverRunsFault, newScheduleFaults, timezoneSchema } from ".
 
 /** A recurring job. It is run as a subscription that has no destination. */
 export const scheduleSchema = strictObject({
+  /** Identifies the schedule. */
   name: nameSchema,
+  /** When it runs: five fields, or six with seconds first. */
   cron: cronSchema,
+  /** The IANA time zone of its clocks and dates. The host's zone has no effect. */
   timezone: timezoneSchema.default("UTC"),
-  /** One of the config's `calendars`. */
+  /** The name of one of the config's `calendars`, which gives its days off. */
   calendar: nameSchema.nullable().default(null),
+  /** A run on a day off is skipped, or moves to the nearest working day `before` or `after`. */
   onHoliday: oneOf(ON_HOLIDAYS).default("skip"),
+  /** No run happens before this time, or this date in its zone. */
   startAt: boundSchema.nullable().default(null),
+  /** No run happens after this time, or this date in its zone. The date is included. */
   endAt: boundSchema.nullable().default(null),
+  /** The task to run. */
   task: nameSchema,
+  /** The payload of each job. */
   payload: z.json().default({}),
+  /**
+   * Which runs still happen when they are over a minute overdue: the `latest`, `all` one after another, or `none`.
+   * The rest are recorded as missed.
+   */
   catchUp: z.enum(CATCH_UPS).default("latest"),
+  /** Skips a run while an earlier one is still pending. */
   skipOverlap: z.boolean().default(false),
+  /** Starts each run up to this much after its due time, by an amount that the name fixes. */
   spread: durationMs(0, "1d").default(0),
+  /** How long after its start an unfinished run counts as late. */
   deadline: durationMs("1s", "30d").prefault("15m"),
 });
 export type ScheduleDefinition = z.output<typeof scheduleSchema>;
@@ -36,13 +51,22 @@ export const LONGEST_RETRY_WAIT_MS = 15 * 60_000;
 
 export const deliveriesSchema = strictObject({
   ...destinationsConfigShape,
-  /** Sends at once to one webhook host, by mail, or to files, across all nodes. */
+  /**
+   * How many sends may run at once, across all nodes. It applies separately to each webhook host and port, to mail,
+   * to files and to S3.
+   */
   concurrency: wholeNumber(1, 10_000).default(64),
-  /** For a send that meets a passing fault. Left out, it is retried for a day. */
+  /**
+   * How many times a send is retried after a temporary fault. If you set it, the waits grow up to 1 h.
+   * @default as many as fit in a day
+   */
   retries: wholeNumber(0, 100).optional(),
-  /** The first wait. Each is three times the one before. */
+  /**
+   * The wait before the first retry. Each is three times the last, up to 15 min. A `Retry-After` takes its place, up
+   * to a day.
+   */
   backoff: durationMs(1, "1h").prefault("1s"),
-  /** How long the news of a failed delivery waits for more, before its subscription's owner is told. */
+  /** How long a note to a subscription's owner waits for more failures before it is sent. */
   noteAfter: durationMs("100ms", "1h").prefault("10s"),
 });
 export type DeliverySettings = z.output<typeof deliveriesSchema>;
@@ -101,7 +125,14 @@ function testTask(config: Sending): TaskSettings[] {
 }
 
 export const subscriptionsConfig = {
-  keys: { schedules: z.array(scheduleSchema).default([]), deliveries: deliveriesSchema.prefault({}) },
+  keys: {
+    /** Tasks that run on a cron schedule. */
+    schedules: z.array(scheduleSchema).default([]),
+    /**
+     * How the reports of subscriptions are sent: the mail server, allowed hosts, the report folder, S3 and retries.
+     */
+    deliveries: deliveriesSchema.prefault({}),
+  },
   check: checkSchedules,
   tasks: (config: Sending): TaskSettings[] => [...sendTask(config), ...testTask(config)],
   pools: { deliveries: { jobsPerWorker: 256 } },

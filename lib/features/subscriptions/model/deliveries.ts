@@ -15,22 +15,27 @@ import { shownRowSchema } from "./for-each";
 
 /** GET /deliveries/summary, and the filter of a bulk action. */
 export const deliveryFilterSchema = strictObject({
+  /** Only deliveries in any of these states. */
   state: listParam(oneOf(DELIVERY_STATES)).optional(),
-  /** A subscription's id or name. */
+  /** Only those of this subscription, by its id or name. */
   subscription: nameSchema.optional(),
+  /** Only those with this cause. */
   cause: nameSchema.optional(),
-  /** Where its subscription sends now: a webhook's host with any port, `email` or `file`. */
+  /** Only those whose subscription now sends here: a webhook's host with any port, `email` or `file`. */
   destination: nameSchema.optional(),
-  /** From (inclusive) and to (exclusive), by due time. */
+  /** Only those due at or after this time. */
   from: instantSchema.optional(),
+  /** Only those due before this time. */
   to: instantSchema.optional(),
   /** Text within the name, the error, the row or where it was sent, in any case. */
   q: searchParam.optional(),
+  /** Only those that are undelivered past their deadline. With false, only the others. */
   late: booleanParam.optional(),
-  /** Pending, with a send that has failed. */
+  /** Only those that are pending after a send has failed. */
   retrying: booleanParam.optional(),
-  /** Those last rerun by this bulk action. */
+  /** Only those last rerun by the bulk action with this id. */
   bulk: idSchema.optional(),
+  /** Only those with these ids. */
   ids: listParam(idSchema).optional(),
 });
 export type DeliveryFilter = z.output<typeof deliveryFilterSchema>;
@@ -103,7 +108,10 @@ export type DeliverySummary = z.infer<typeof deliverySummarySchema>;
 const optionSchema = z.boolean({ error: "expected true or false" }).default(false);
 
 /** POST /deliveries/:id/rerun */
-export const rerunRequestSchema = strictObject({ render: optionSchema });
+export const rerunRequestSchema = strictObject({
+  /** Runs the task again and sends to everyone, even if a report is stored. */
+  render: optionSchema,
+});
 
 /** The reply to a rerun, and to POST /subscriptions/:id/run-now. */
 export const startedDeliverySchema = z.object({ id: z.string(), jobId: z.string() });

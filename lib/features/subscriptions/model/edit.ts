@@ -49,7 +49,9 @@ export type EditedField = (typeof EDITED_FIELDS)[number];
 /** PATCH /subscriptions/:id */
 export const subscriptionEditSchema = strictObject({
   ...subscriptionPatchSchema.shape,
+  /** Where the report goes. */
   destination: destinationEditSchema.optional(),
+  /** The values that you read. If a field that you set has changed since, the reply is 409. */
   expected: expectedSchema(EDITED_FIELDS),
 });
 export type SubscriptionEdit = z.output<typeof subscriptionEditSchema>;

@@ -9,10 +9,15 @@ const filters = subscriptionFilterSchema.shape;
 
 /** POST /subscriptions/hand-over */
 export const handOverRequestSchema = strictObject({
-  /** An analyst's name, or null for nobody. */
+  /** The analyst who gets them, such as `ann`, `token:bi` or `proxy:<name>`. Null hands them to nobody. */
   to: nameSchema.nullable(),
-  /** It is required, so that "all of them" is never an accident. */
-  filter: strictObject({ ...filters, type: z.string().pipe(filters.type.unwrap()).optional() }),
+  /** Which subscriptions, by the filters of `GET /subscriptions`. `{}` matches all of them. */
+  filter: strictObject({
+    ...filters,
+    /** Only those with this kind of destination. */
+    type: z.string().pipe(filters.type.unwrap()).optional(),
+  }),
+  /** Changes nothing, and replies with the counts and a `plan`. */
   dryRun: z.boolean({ error: "expected true or false" }).optional(),
   ...planShape,
 });

@@ -16,14 +16,15 @@ export type ExportQuery = z.output<typeof exportQuerySchema>;
 
 /** POST /subscriptions/import */
 export const importQuerySchema = strictObject({
+  /** Shows what would change, and stores nothing. */
   dryRun: booleanParam.default(false),
-  /** Such as `windows-1251`. UTF-8 needs none, and a byte order mark overrules it. */
+  /** A CSV file's encoding if it is not Unicode, such as `windows-1251`. A byte order mark overrides it. */
   encoding: z.string().max(100).optional(),
   /** The sheet of a workbook, where more than one could be meant. */
   sheet: z.string().max(100).optional(),
   /** Takes every cell of an export, even where that undoes a change made since. */
   overwrite: booleanParam.default(false),
-  /** The `plan` of a dry run. If the import would now do anything else, it is refused. */
+  /** The `plan` of a dry run. If the import would now do anything else, it is refused with 409. */
   plan: z.string().max(100).optional(),
 });
 export type ImportQuery = z.output<typeof importQuerySchema>;

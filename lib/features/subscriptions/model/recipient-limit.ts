@@ -17,11 +17,13 @@ const domainSchema = z
 
 /** PATCH /recipient-domains */
 export const recipientDomainsEditSchema = strictObject({
-  /** An empty list lifts the limit. */
+  /** The domains that reports may go to, such as `example.com` and `*.example.com`. An empty list lifts the limit. */
   domains: z.array(domainSchema, { error: "expected a list of domains" }).max(5000).optional(),
-  /** It starts as true. */
+  /** Whether the list also limits the hosts of webhooks. It starts as true. */
   limitWebhooks: z.boolean({ error: "expected true or false" }).optional(),
+  /** Shows which subscriptions the list would stop, and stores nothing. */
   dryRun: z.boolean().optional(),
+  /** The values that you read. If a field that you set has changed since, the reply is 409. */
   expected: expectedSchema(["domains", "limitWebhooks"]),
 });
 export type RecipientDomainsEdit = z.output<typeof recipientDomainsEditSchema>;

@@ -21,20 +21,25 @@ import { cronSchema, timezoneSchema } from "./cron/cron";
 export const subscriptionFilterSchema = strictObject({
   /** Text within the name, the task or the destination, in any case. */
   q: searchParam.optional(),
+  /** Only the one with exactly this name. */
   name: nameSchema.optional(),
+  /** Only those of this task. */
   task: nameSchema.optional(),
-  /** Their task, or that of their `forEach`. */
+  /** Only those that use this report, as their task or for their `forEach`. */
   report: nameSchema.optional(),
-  /** `none` finds the config's schedules. */
+  /** Only those with this kind of destination. `none` finds the config's schedules. */
   type: oneOf([...DESTINATION_TYPES, "none"]).optional(),
+  /** Only those that use this calendar. */
   calendar: nameSchema.optional(),
+  /** Only those that use this shared schedule. */
   schedule: nameSchema.optional(),
-  /** On its own, or with its shared schedule. */
+  /** Only those that are paused, on their own or with their shared schedule. With false, only the others. */
   paused: booleanParam.optional(),
-  /** Those of this analyst. */
+  /** Only those of this analyst. */
   analyst: nameSchema.optional(),
-  /** Those that belong to no analyst, or with false to any. */
+  /** Only those that belong to no analyst. With false, only those that belong to one. */
   unowned: booleanParam.optional(),
+  /** Only those with these ids. */
   ids: listParam(idSchema).optional(),
 });
 export type SubscriptionFilter = z.output<typeof subscriptionFilterSchema>;
@@ -43,6 +48,7 @@ export type SubscriptionFilter = z.output<typeof subscriptionFilterSchema>;
 export const subscriptionListQuerySchema = strictObject({
   ...subscriptionFilterSchema.shape,
   ...pageShape,
+  /** By name, or by the next run with the paused ones last. */
   order: oneOf(["name", "next"]).default("name"),
 });
 export type SubscriptionListQuery = z.output<typeof subscriptionListQuerySchema>;
@@ -132,11 +138,13 @@ export type SubscriptionCounts = z.infer<typeof subscriptionCountsSchema>;
 
 /** POST /subscriptions/:id/backfill. `from` is inclusive and `to` exclusive. */
 export const backfillRequestSchema = strictObject({
-  /** A dry run without it suggests one. */
+  /** The start of the range. A dry run without it suggests one. */
   from: instantSchema.optional(),
+  /** The end of the range. */
   to: instantSchema,
-  /** Also sends those that may have been delivered: the `moved` and the `expired`. */
+  /** Also sends those that may have been delivered already, which the reply counts as `moved` and `expired`. */
   resend: z.boolean().optional(),
+  /** Sends nothing, and replies with the counts and a `plan`. */
   dryRun: z.boolean().optional(),
   ...planShape,
 });
@@ -167,18 +175,36 @@ export type Backfill = z.infer<typeof backfillSchema>;
 
 /** GET /schedules/preview */
 export const previewQuerySchema = strictObject({
-  /** A shared schedule, in place of the next four. */
+  /** A shared schedule, in place of `cron`, `timezone`, `calendar` and `onHoliday`. */
   schedule: nameSchema.optional(),
+  /** Five fields, or six with seconds first. */
   cron: cronSchema.optional(),
+  /**
+   * An IANA time zone.
+   * @default `UTC`
+   */
   timezone: timezoneSchema.optional(),
+  /** The calendar that gives its days off. */
   calendar: nameSchema.optional(),
+  /**
+   * A run on a day off is skipped, or moves to the nearest working day `before` or `after`.
+   * @default `skip`
+   */
   onHoliday: oneOf(ON_HOLIDAYS).optional(),
+  /** No run happens before this time or date. */
   startAt: boundSchema.optional(),
+  /** No run happens after this time or date. */
   endAt: boundSchema.optional(),
-  /** With both, `next` has the times at which a subscription of that name would start. */
+  /** With `spread`, `next` has the times at which a subscription of this name would start. */
   name: nameSchema.optional(),
+  /** The subscription's spread, in milliseconds. */
   spread: numberParam(0, 86_400_000).default(0),
+  /**
+   * Lists the runs after this time.
+   * @default now
+   */
   after: instantSchema.optional(),
+  /** How many runs to list. */
   count: numberParam(1, 1000).default(5),
 });
 

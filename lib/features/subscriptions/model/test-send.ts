@@ -7,9 +7,20 @@ import { subscriptionPatchSchema } from "./input";
 /** POST /subscriptions/test and /subscriptions/:id/test. A subscription's keys are laid over what is saved. */
 export const testRequestSchema = strictObject({
   ...subscriptionPatchSchema.shape,
+  /**
+   * The one address that gets the test.
+   * @default that of your last test, or your user name if that is an address
+   */
   to: addressSchema.optional(),
-  /** Of a data-driven subscription, from 1. Left out, it is the first good one. */
+  /**
+   * Which row of a data-driven subscription to use, from 1.
+   * @default the first good one
+   */
   row: wholeNumber(1, MOST_ROWS).optional(),
+  /**
+   * The due time for relative params and placeholders.
+   * @default now
+   */
   dueAt: instantSchema.optional(),
 });
 export type TestRequest = z.output<typeof testRequestSchema>;

@@ -29,10 +29,24 @@ const rowSchema = z
   .meta({ type: "object" });
 
 const writeShape = {
+  /** The kind of write. */
   op: z.enum(RULE_OPERATIONS, { error: 'expected "insert", "update" or "delete"' }),
+  /**
+   * The new values by column, up to 1 MiB. Send an `int8` or a `numeric` as a string to keep its digits.
+   * @takes object
+   */
   values: rowSchema.optional(),
+  /**
+   * For an update or a delete: columns, and the values that they must equal, or null. It must match exactly one row.
+   * @takes object
+   */
   where: rowSchema.optional(),
+  /** One actor's writes run one at a time and in order, across all nodes. It is a label, and grants nothing. */
   actor: nameSchema.optional(),
+  /**
+   * How long to wait for the outcome.
+   * @default the config's `sync.timeout`
+   */
   timeout: durationMs(1, "1d").optional(),
 };
 

@@ -73,9 +73,13 @@ export const passwordSchema = typedPassword.min(
 
 /** POST /session sets the cookie, GET /session says who is signed in, and DELETE /session signs out. */
 export const signInSchema = strictObject({
+  /** An API token, `SIGNALBOX_TOKEN` or the token of a sign-in link. Give either this, or `name` and `password`. */
   token: z.string({ error: "expected the token as a string" }).optional(),
+  /** The user's name. */
   name: nameSchema.optional(),
+  /** The user's password. */
   password: typedPassword.optional(),
+  /** The page to go to afterwards. The reply has it back as a path within the console. */
   next: z.string().nullish(),
 }).refine(
   ({ token, name, password }) =>
@@ -99,7 +103,12 @@ export type Session = z.infer<typeof sessionSchema>;
 export const signedInSchema = sessionSchema.extend({ next: z.string() });
 
 /** POST /session/password. It ends the user's other sessions. */
-export const passwordChangeSchema = strictObject({ current: typedPassword, password: passwordSchema });
+export const passwordChangeSchema = strictObject({
+  /** Your present password. */
+  current: typedPassword,
+  /** The new one, of at least 12 characters. */
+  password: passwordSchema,
+});
 
 /** GET /sessions, newest first: everyone's for an admin, else one's own. */
 export const listedSessionSchema = z.object({

@@ -19,8 +19,14 @@ export const tokenSchema = z.object({
 export type Token = z.infer<typeof tokenSchema>;
 
 export const newTokenSchema = strictObject({
+  /** Identifies the token. The audit log shows its actions as those of `token:<name>`. */
   name: actorNameSchema,
+  /** What the token may do. `enqueue` may only enqueue jobs, send messages and report check-ins. */
   role: oneOf(TOKEN_ROLES),
+  /**
+   * How long the token works.
+   * @default for ever
+   */
   expiresIn: durationMs("1s", "3650d").nullish(),
 });
 

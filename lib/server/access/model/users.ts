@@ -25,19 +25,25 @@ export const userSchema = z.object({
 export type User = z.infer<typeof userSchema>;
 
 export const newUserSchema = strictObject({
+  /** The user's name. Case is ignored, and it cannot be that of a built-in actor, such as `admin`. */
   name: actorNameSchema.refine(
     (name) => !isBuiltInActor(name),
     "is one that Signalbox itself acts under in the audit log. Use the person's own name",
   ),
+  /** What the user may do. */
   role: oneOf(ROLES),
+  /** At least 12 characters. Without one, the user can come only through single sign-on. */
   password: passwordSchema.optional(),
 });
 export type NewUser = z.output<typeof newUserSchema>;
 
 /** A new password, or null for none, ends the user's sessions. */
 export const userPatchSchema = strictObject({
+  /** The new role. */
   role: oneOf(ROLES).optional(),
+  /** A new password, of at least 12 characters. Null removes it. */
   password: passwordSchema.nullish(),
+  /** The `role` that you read. If it has changed since, the reply is 409. */
   expected: expectedSchema(["role"]),
 }).refine(
   ({ role, password }) => role !== undefined || password !== undefined,
@@ -46,7 +52,10 @@ export const userPatchSchema = strictObject({
 export type UserPatch = z.output<typeof userPatchSchema>;
 
 /** `force` allows a change that leaves no admin among the users. */
-export const forceQuerySchema = strictObject({ force: booleanParam.default(false) });
+export const forceQuerySchema = strictObject({
+  /** Goes ahead even if no admin would be left. */
+  force: booleanParam.default(false),
+});
 
 /** GET /access: the settings that are fixed by the config and the console's environment. */
 export const accessViewSchema = z.object({

@@ -22,15 +22,25 @@ function plainObject(error: string): z.ZodType<Record<string, unknown>, Record<s
 
 /** POST /bulk */
 export const bulkRequestSchema = strictObject({
+  /** What to act on. */
   target: oneOf(BULK_TARGETS),
+  /** For jobs: `kill`, `cancel` or `rerun`. For deliveries: `rerun`, `retry` or `give-up`. */
   action: oneOf(BULK_ACTIONS),
-  /** The filters of the target's list, and `ids`. It is required, so that "everything" is never an accident. */
+  /**
+   * The filters of `GET /jobs` or `GET /deliveries`. `{}` matches everything. Skipped deliveries are rerun only if
+   * the filter names that state.
+   * @takes object
+   */
   filter: plainObject("expected an object of filters; {} matches everything"),
-  /** Only counts; replies with a `BulkPreview`. */
+  /** Changes nothing, and replies with a preview and its `plan`. */
   dryRun: z.boolean({ error: "expected true or false" }).optional(),
   /** Paces the action: at most this many rows a second. */
   perSecond: z.number().min(0.01).max(100_000).optional(),
-  /** Settings that the target defines. */
+  /**
+   * For jobs: `undo` with a kill or a cancel, and `fromStep` or `fresh` with a rerun. For a rerun of deliveries:
+   * `render`, and `latestOnly` for only each subscription's latest failure.
+   * @takes object
+   */
   options: plainObject("expected an object").optional(),
   ...planShape,
 });
