@@ -70,11 +70,15 @@ define("console", "migrate, then serve the console and the API, with none of you
   load: async () => (await import("./serve/run-console")).consoleAlone,
 });
 
-define("demo", "run a sample service desk with drills, on a local database of its own", {
-  flags: [...address, nodeFlag, unused(databaseFlag)],
-  run: runUntilStopped,
-  load: async () => (await import("./serve/demo")).demo,
-});
+define(
+  "demo",
+  "run a sample service desk with drills, on a local database of its own; it ignores DATABASE_URL",
+  {
+    flags: [...address, nodeFlag, unused(databaseFlag)],
+    run: runUntilStopped,
+    load: async () => (await import("./serve/demo")).demo,
+  },
+);
 
 define("migrate", "bring the database up to date, and publish the config's tasks, rules and schedules", {
   flags: [
@@ -105,7 +109,7 @@ define("uninstall", "remove the rules' triggers, and the schema signalbox with a
   load: async () => (await import("./commands/uninstall")).uninstallSchema,
 });
 
-define("init", "write a first config", {
+define("init", "write a first config; it never overwrites a file", {
   flags: [configFlag],
   load: async () => (await import("./commands/init")).init,
 });

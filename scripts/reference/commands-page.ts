@@ -7,7 +7,8 @@ import { blocks, byTopic, code, linkTo, table, type Page } from "./markdown";
 const INTRODUCTION = `# Command reference
 
 Every command of \`npx signalbox\`, as \`--help\` describes it. [The command line](../cli.md) has examples, the environment
-variables and the exit codes. An argument in \`<angle brackets>\` is required, and one in \`[square brackets]\` is optional.`;
+variables and the exit codes. An argument in \`<angle brackets>\` is required, and one in \`[square brackets]\` is optional.
+A group's name alone, such as \`signalbox jobs\`, runs the first command of the group.`;
 
 const TOPICS = {
   "Running and deploying": "start worker console demo init migrate check uninstall import",
@@ -39,10 +40,12 @@ function flagsOf(command: Command): Option[] {
 }
 
 function flagTable(flags: Option[]): string {
-  const rows = flags.map(({ flags, description, defaultValue, argChoices, mandatory }) => [
+  const rows = flags.map(({ flags, description, defaultValue, argChoices, mandatory, envVar }) => [
     code(flags),
     mandatory ? "required" : String(defaultValue ?? "") && code(defaultValue),
-    withCode(description) + (argChoices ? ` (${argChoices.map(code).join(" or ")})` : ""),
+    withCode(description) +
+      (argChoices ? ` (${argChoices.map(code).join(" or ")})` : "") +
+      (envVar ? `; also set by ${code(envVar)}` : ""),
   ]);
   return table(["Flag", "Default", "Meaning"], rows);
 }

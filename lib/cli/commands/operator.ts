@@ -41,7 +41,7 @@ function addBulkCommands(cli: CommandLine): void {
         },
       ),
     );
-  command("follow <id>", "carry a bulk action on, and show its progress").json().run(followBulk);
+  command("follow <id>", "continue a bulk action, and show its progress").json().run(followBulk);
   command("stop <id>", "stop a bulk action; what it has done stays done")
     .json()
     .run(async ({ call, printReply }, id: string) =>
@@ -54,7 +54,11 @@ export async function addOperatorCommands(program: Command): Promise<void> {
   const cli = commandLine(program, features);
   cli
     .command<Signed<Api[keyof Api]>[]>("status", "say what is wrong; exits with 2 on a critical finding")
-    .json("print JSON")
+    .details(
+      "It prints the open findings with their remedies, up to 20 closed ones that have left work undone, the nodes " +
+        "and the queues. It exits with 2 even if the finding is muted, and also if the database is held or takes no writes.",
+    )
+    .json("print { status, environment, held, unwritable, watched, findings, leftovers, nodes, queues }")
     .run(async (context) => (await import("./status")).status(context));
   const ofFeatures = await loadParts(features, "commands");
   for (const add of [addAuditCommand, addBulkCommands, addAccessCommands, ...ofFeatures]) add(cli);

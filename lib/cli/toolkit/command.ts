@@ -47,6 +47,11 @@ export class ApiCommand<Routes extends readonly Signed[]> extends Command {
     super(name);
   }
 
+  /** Adds to the command's own help. Lists of commands keep the short description. */
+  details(text: string): this {
+    return this.summary(this.description()).description(`${this.description()}. ${text}`);
+  }
+
   json(description = "print the API's reply as JSON"): this {
     return this.option("--json", description);
   }
@@ -67,7 +72,7 @@ export class ApiCommand<Routes extends readonly Signed[]> extends Command {
   filtered(filters: Filters): this {
     for (const [flag, meaning] of Object.entries(filters))
       this.option(`--${flag}`, `only those ${meaning}`, filled);
-    const since = new Option("--since <duration>", "only those of the last 2h, say");
+    const since = new Option("--since <duration>", "only those within this long before now, such as 2h");
     return this.option("--from <time>", "only those from this time on, such as 2030-01-31T08:30:00Z", filled)
       .option("--to <time>", "only those before this time", filled)
       .addOption(since.argParser(timeAgo).conflicts("from"));
@@ -75,10 +80,13 @@ export class ApiCommand<Routes extends readonly Signed[]> extends Command {
 
   /** For an action on ids, or on all that a filter matches. */
   bulk(filters: Filters): this {
-    return this.filtered(filters)
+    return this.details(
+      "With a filter, it says how many it would touch, and asks. Without a terminal it needs --yes.",
+    )
+      .filtered(filters)
       .previewed()
-      .option("--all", "act on all that it fits, with no filter")
-      .option("--per-second <count>", "go no faster than this");
+      .option("--all", "act on everything that it can; needed if there is no id and no filter")
+      .option("--per-second <count>", "act on at most this many a second");
   }
 
   /** After the context, the action is given the command's arguments and then its flags. */

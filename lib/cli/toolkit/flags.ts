@@ -64,7 +64,7 @@ function basePath(text: string): string {
 
 export const configFlag = new Option(
   "--config <file>",
-  "the config (default: signalbox.config.ts)",
+  "the config, which may be anywhere (default: signalbox.config.ts, .mts, .js or .mjs in the project folder)",
 ).argParser(filled);
 
 export const databaseFlag = new Option(
@@ -76,7 +76,10 @@ export const portFlag = new Option("--port <port>", "the console's port; 0 takes
   .default(4400)
   .argParser(port);
 
-export const hostFlag = new Option("--host <address>", "the address to listen on")
+export const hostFlag = new Option(
+  "--host <address>",
+  "the address that the console and the probes listen on",
+)
   .default("127.0.0.1")
   .argParser(filled);
 
@@ -85,11 +88,14 @@ export const basePathFlag = new Option(
   "serve the console under a prefix, such as /ops/jobs",
 ).argParser(basePath);
 
-export const nodeFlag = new Option("--node <name>", "the node's name in the console").argParser(name);
+export const nodeFlag = new Option(
+  "--node <name>",
+  "the node's name in the console (default: the host's name)",
+).argParser(name);
 
 export const healthPortFlag = new Option(
   "--health-port <port>",
-  "answer /live and /ready for the node there",
+  "answer the node's probes, /live and /ready, on this port",
 ).argParser(port);
 
 export const watchFlag = new Option("--watch", "reload the tasks and rules when their files change");

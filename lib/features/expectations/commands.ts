@@ -18,7 +18,7 @@ export function commands(cli: CommandLine): void {
         cutShort(checkIn.report?.message?.split("\n")[0] ?? "", 80),
       ]);
     });
-  checkIns("report <name>", "say that it has succeeded, or failed")
+  checkIns("report <name>", "report that work which runs elsewhere has succeeded, or failed")
     .option("--failed", "it has failed")
     .option("--message <text>", "what happened")
     .json("print JSON")

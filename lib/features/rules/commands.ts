@@ -76,7 +76,10 @@ export function commands(cli: CommandLine): void {
   const command = cli.group<typeof routes>("rules", "list rules, and switch them on and off");
   command("list", "list rules with their load and their problems").paged(100).run(list);
   command("show <name>", "show a rule").json().run(show);
-  command("hold <name>", "stop a stuck rule and miss no write: kill its running jobs, and hold the rest")
+  command(
+    "hold <name>",
+    "stop a stuck rule and miss no write: kill its running jobs, and hold the others and new ones",
+  )
     .json()
     .option("--no-kill", "let its running jobs finish")
     .option("--dry-run", "only say what it would do")

@@ -12,6 +12,7 @@ const marked = (finding: Finding): string[] => [`Finding ${finding.id} is ${stat
 export function commands(cli: CommandLine): void {
   const command = cli.group<typeof routes>("findings", "list findings, and apply their remedies");
   command("list", "list the open findings, the most severe first")
+    .details("With --state or --leftovers, it lists past ones.")
     .paged()
     .option("--state <state>", "open, closed or all")
     .option("--kind <kinds>", "only those of these kinds")
@@ -35,6 +36,7 @@ export function commands(cli: CommandLine): void {
       printReply(finding, () => findingLines(finding, { evidence: true }));
     });
   command("remedy <id> <remedy>", "preview a remedy, then apply it")
+    .details("A destructive one asks first.")
     .previewed()
     .run(async (context, id: string, remedy: string, flags: { dryRun?: boolean; yes?: boolean }) => {
       const { call, printReply } = context;
@@ -49,25 +51,26 @@ export function commands(cli: CommandLine): void {
       stopOnInterrupt(context, result.bulkId);
       refuseUnfinished(await awaitBulk(context, result.bulkId));
     });
-  command("export <id> [file]", "write its post-mortem as Markdown, to a file or to standard output").run(
-    async ({ send }, id: string, file: string | undefined) => {
-      const report = await (await send("GET /findings/:id/report", { params: { id } })).text();
-      if (file && file !== "-") await writeFile(file, report);
-      else process.stdout.write(report);
-    },
-  );
-  command("acknowledge <id>", "say that you are dealing with it")
+  command(
+    "export <id> [file]",
+    "write a finding's post-mortem as Markdown, to a file or to standard output",
+  ).run(async ({ send }, id: string, file: string | undefined) => {
+    const report = await (await send("GET /findings/:id/report", { params: { id } })).text();
+    if (file && file !== "-") await writeFile(file, report);
+    else process.stdout.write(report);
+  });
+  command("acknowledge <id>", "say that you are dealing with a finding")
     .json()
     .run(async ({ call, printReply }, id: string) =>
       printReply(await call("POST /findings/:id/acknowledge", { params: { id } }), marked),
     );
-  command("mute <id>", "silence its cause for a time")
+  command("mute <id>", "silence a finding's cause for a time")
     .json()
     .option("--for <duration>", "how long (default: 1h)", duration)
     .run(async ({ call, printReply }, id: string, flags: { for?: string }) =>
       printReply(await call("POST /findings/:id/mute", { params: { id }, body: { for: flags.for } }), marked),
     );
-  command("unmute <id>", "end its mute")
+  command("unmute <id>", "end a finding's mute")
     .json()
     .run(async ({ call, printReply }, id: string) =>
       printReply(await call("POST /findings/:id/unmute", { params: { id } }), marked),

@@ -116,7 +116,10 @@ export function commands(cli: CommandLine): void {
       printReply(taken, () => [`Job ${id} is ${doing}${where}`, "", ...indented(stackLines(taken))]);
     });
   cli
-    .command<typeof routes>("profile <id>", "sample a running job, and write a .cpuprofile")
+    .command<typeof routes>(
+      "profile <id>",
+      "sample a running job, print its hottest lines, and write a .cpuprofile",
+    )
     .option("--for <duration>", "how long to sample, up to 30s", duration, "5s")
     .option("-o, --out <file>", "where to write it (default: job-<id>.cpuprofile)", filled)
     .run(async ({ call }, id: string, flags: { for: string; out?: string }) => {
@@ -127,13 +130,17 @@ export function commands(cli: CommandLine): void {
   for (const add of [cli.command<typeof routes>, command])
     add("enqueue <task> [payload]", "enqueue a job, with a payload of JSON")
       .json()
-      .option("--queue <name>", "in place of the task's", filled)
+      .option("--queue <name>", "the job's queue, in place of the task's", filled)
       .option("--priority <number>", "in place of the task's; lower runs first", filled)
-      .option("--run-at <time>", "such as 2030-01-31T08:30:00Z", filled)
+      .option("--run-at <time>", "when it is due, such as 2030-01-31T08:30:00Z", filled)
       .option("--key <key>", "unique among the task's unfinished jobs", filled)
       .option("--key-mode <keep|replace>", "what to do if a job has the key", filled)
       .option("--debounce <duration>", "run once the key has not been enqueued for this long", duration)
-      .option("--debounce-max <duration>", "but no later than this after the first", duration)
+      .option(
+        "--debounce-max <duration>",
+        "with --debounce: run at most this long after the first enqueue",
+        duration,
+      )
       .prepare(enqueue);
   for (const [action, description] of ACTIONS) {
     for (const add of [cli.command<typeof routes>, command]) {

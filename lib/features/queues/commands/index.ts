@@ -97,7 +97,7 @@ export function commands(cli: CommandLine): void {
   );
 
   const overrides = cli.group<Routes>("overrides", "list the settings that differ from the config");
-  overrides("list", "list each with the config's value, and who changed it when")
+  overrides("list", "list the settings that override the config, and who changed each when")
     .json("print JSON")
     .run(async ({ all, printPage }) =>
       printPage(

@@ -39,6 +39,7 @@ export const retryRoutes = (["retry", "give-up"] as const).map((action) =>
     path: `/deliveries/:id/${action}`,
     summary:
       action === "retry" ? "Send a delivery now, ahead of its next retry" : "Stop trying to send a delivery",
+    description: `The reply is 409 unless it ${action === "retry" ? "waits for a retry" : "is rendered and pending"}.`,
     role: "operator",
     analysts: true,
     audit: `delivery.${action}`,
