@@ -40,6 +40,8 @@ test("an analyst who is handed a subscription works it, and is offered nothing t
   const { id } = await subscribe("Weekly sales", "sales");
   await subscribe("Billing run", "charge-cards");
   await api.post(`/subscriptions/${id}/run-now`);
+  await api.post("/calendars", { name: "Office calendars", holidays: ["2030-01-01"] });
+  await api.post("/shared-schedules", { name: "Office shared schedules", cron: "0 0 1 1 *" });
 
   await page.goto("/settings");
   await page.getByRole("button", { name: "Add user" }).click();
@@ -94,6 +96,17 @@ test("an analyst who is handed a subscription works it, and is offered nothing t
   await page.getByRole("button", { name: "Rerun all that match" }).click();
   await dialog.getByRole("button", { name: /^Rerun 1/ }).click();
   await expect.poll(async () => (await api.get("/deliveries")).items[0].reruns).toBe(1);
+
+  await page.goto("/reports");
+  await expect(page.getByRole("table", { name: "Reports" })).toContainText("sales");
+  await expect(page.getByRole("main")).not.toContainText("charge-cards");
+  await expectNoLinkAway(page);
+  for (const tab of ["Calendars", "Shared schedules"]) {
+    await page.getByRole("main").getByText(tab, { exact: true }).first().click();
+    await expect(page.getByRole("main")).toContainText(`Office ${tab.toLowerCase()}`);
+    await expect(page.getByRole("main").locator("[aria-disabled=true]")).toHaveCount(0);
+    await expectNoLinkAway(page);
+  }
 
   await page.goto("/settings");
   await page.getByRole("button", { name: "Change password" }).click();

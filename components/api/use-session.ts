@@ -1,7 +1,7 @@
 import { refusalFor, type Role, type Session } from "@/lib/server/access/model/session";
 import { useEffect } from "react";
 import { useStore } from "../ui/store";
-import { currentSession } from "./session-store";
+import { currentSession, useIsAnalyst } from "./session-store";
 import { useLive } from "./use-live";
 
 /** The shell calls this, once. A change of role then shows in every open page. */
@@ -20,4 +20,9 @@ export function useRefusal(needs: Role): string | undefined {
   // An analyst is shown only their own pages, where they may do all that a viewer may.
   if (session?.role === "analyst" && needs === "viewer") return undefined;
   return session && refusalFor(session.role, needs);
+}
+
+/** A viewer sees the controls of higher roles turned off. An analyst does not see them at all. */
+export function useIsHidden(needs: Role): boolean {
+  return useIsAnalyst() && (needs === "operator" || needs === "admin");
 }

@@ -5,7 +5,7 @@ import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import NextLink from "next/link";
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
-import { useRefusal } from "../api/use-session";
+import { useIsHidden, useRefusal } from "../api/use-session";
 import { toast } from "./toast";
 
 const VARIANTS = {
@@ -70,6 +70,7 @@ export function Button({
   ...props
 }: ButtonProps): ReactNode {
   const refused = useRefusedProps(needs);
+  if (useIsHidden(needs)) return null;
   const Icon = busy ? LoaderCircle : icon;
   return (
     <button

@@ -4,7 +4,7 @@ import clsx from "clsx";
 import { Ellipsis, type LucideIcon } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import type { ReactNode } from "react";
-import { useRefusal } from "../api/use-session";
+import { useIsHidden, useRefusal } from "../api/use-session";
 import { Button, type ButtonProps } from "./button";
 
 export interface MenuItem {
@@ -22,6 +22,7 @@ export function Menu({
   ...button
 }: { label: string; items: MenuItem[] } & ButtonProps): ReactNode {
   const refusal = useRefusal(needs);
+  if (useIsHidden(needs)) return null;
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger asChild>

@@ -66,7 +66,7 @@ export const ownerNote = signalbox.table(
   ],
 );
 
-/** Where each user last sent a test. */
+/** Where each user last sent a test. An analyst goes by their key. */
 export const testAddress = signalbox.table("test_address", {
   actor: text("actor").primaryKey(),
   address: text("address").notNull(),

@@ -1,12 +1,13 @@
-import { isRecord } from "../model/relative";
-import type { JobContext } from "../../../model/jobs/task";
 import { transaction, type Sql } from "../../../../db/connection";
+import { analystOf } from "../../../../db/scope";
 import { addJobs, readJob, readState, stopJobs } from "../../../engine/store";
 import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";
+import type { JobContext } from "../../../model/jobs/task";
 import { isFinished } from "../../../model/states";
 import { poll } from "../../../runtime/poll";
 import { PREVIEW_MS } from "../model/config";
+import { isRecord } from "../model/relative";
 import type { Reply } from "./request";
 
 const START_MS = 30_000;
@@ -36,7 +37,9 @@ async function awaitReply<Answer>(
   if (row?.reply) return row.reply;
   const job = await readJob(sql, jobId);
   if (job?.waitingFor) {
-    const message = `No worker has started it within ${formatDuration(START_MS)}. ${job.waitingFor.message}`;
+    // The reason may name other tasks, pools and limits.
+    const why = analystOf(sql) ? "An operator can see why." : job.waitingFor.message;
+    const message = `No worker has started it within ${formatDuration(START_MS)}. ${why}`;
     return { code: "unavailable", message };
   }
   if (job && !isFinished(job.state))

@@ -248,6 +248,24 @@ test("an analyst subscribes only to reports, and no error tells of another task 
   expect(await names(api)).toEqual(["limited", "limited-too"]);
 });
 
+test("a task that is no report cannot be read or run as one, in a preview, a dry run or a test", async () => {
+  const api = await addAnalystToken(box, "runner");
+  const { id } = await subscribe(api, "runner");
+  async function tryAll(task) {
+    const replies = [await api.request("POST", "/reports/preview", { task })];
+    for (const path of [`/reports/${task}`, `/reports/${task}/versions`])
+      replies.push(await api.request("GET", path));
+    replies.push(await api.request("DELETE", `/reports/${task}`));
+    for (const path of ["dry-run", "test", `${id}/dry-run`, `${id}/test`])
+      for (const body of [{ task }, { task: "sales", forEach: { task } }])
+        replies.push(await api.request("POST", `/subscriptions/${path}`, body));
+    return replies.map((reply) => refusal(reply).replace(task, "it"));
+  }
+  const unknown = await tryAll("never-declared");
+  for (const reply of unknown) expect(reply).toMatch(/^40[04] .*There is no report "it"/);
+  expect(await tryAll("charge-cards")).toEqual(unknown);
+});
+
 test("nobody can turn an analyst's subscription into one that is no report", async () => {
   const { id } = await subscribe(await addAnalystToken(box, "squatter"), "invoices");
   const why = /"invoices" belongs to an analyst, so it can only be of a report/;

@@ -1,8 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { eq } from "drizzle-orm";
+import { randomUUID } from "node:crypto";
 import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { testAddress } from "../../../../db/schema/destinations";
+import { analystOf } from "../../../../db/scope";
 import { readCatalogue } from "../../../config/catalogue";
 import { addressFault, readRecipientLimit } from "../../../destinations/allowed-domains";
 import { isAddress } from "../../../destinations/email/model/mailboxes";
@@ -23,8 +24,14 @@ import {
 import { getStored, type Settings, type StoredSubscription } from "../saving/stored-subscription";
 import type { TestOrder } from "./order";
 
+/** An analyst goes by their key, so that a name used again does not inherit the address. */
+const senderOf = ({ sql, actor }: Pick<Call, "sql" | "actor">): string => analystOf(sql) ?? actor;
+
 async function usualAddress({ sql, actor }: Pick<Call, "sql" | "actor">): Promise<string | null> {
-  const [last] = await orm(sql).select().from(testAddress).where(eq(testAddress.actor, actor));
+  const [last] = await orm(sql)
+    .select()
+    .from(testAddress)
+    .where(eq(testAddress.actor, senderOf({ sql, actor })));
   return last?.address ?? (isAddress(actor) ? actor : null);
 }
 
@@ -54,7 +61,7 @@ async function sendTest(
   call: Call<unknown, unknown, TestRequest>,
   stored?: StoredSubscription,
 ): Promise<TestOutcome> {
-  const { sql, actor, audit, signal } = call;
+  const { sql, audit, signal } = call;
   const { to: _to, row, dueAt = new Date(), ...patch } = call.body;
   const settings = await unsavedSettings(sql, patch, stored);
   const { task, forEach, destination, secret, secretEnv } = settings;
@@ -71,7 +78,7 @@ async function sendTest(
   const name = settings.name || task;
   await orm(sql)
     .insert(testAddress)
-    .values({ actor, address: to })
+    .values({ actor: senderOf(call), address: to })
     .onConflictDoUpdate({ target: testAddress.actor, set: { address: to } });
   // First, since the mail may go although its caller has left.
   await audit(sql, { target: stored?.id ?? null, detail: { name, task, to, row } });
