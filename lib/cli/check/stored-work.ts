@@ -1,5 +1,6 @@
 import type { Sql } from "../../../db/connection";
 import { selectJobs } from "../../engine/store";
+import { readSavedReports } from "../../features/reports";
 import type { ConfigData } from "../../model/config/config";
 import { didYouMean } from "../../model/text/suggest";
 import { counted } from "../../model/text/words";
@@ -17,13 +18,15 @@ interface Orphans {
 export async function checkStoredWork(sql: Sql, { tasks, rules }: ConfigData): Promise<Remark[]> {
   const names = tasks.map((task) => task.name);
   const own = names.filter((name) => !name.startsWith("signalbox."));
+  // Their table may not have been migrated yet.
+  const saved = (await readSavedReports(sql).catch(() => [])).map(({ name }) => name);
   const orphans = await sql<Orphans[]>`
     select task, sum(jobs)::int as jobs, sum(subscriptions)::int as subscriptions,
       exists (select from signalbox.node where lease_until > now()
               and declares -> 'tasks' ? task and not declares -> 'tasks' ?| ${own}::text[]) as "isServed"
     from (select task, 1 as jobs, 0 as subscriptions from (${selectJobs(sql, { state: "live" })}) j
           union all select task, 0, 1 from signalbox.subscription where not declared) work
-    where task <> all (${names}::text[]) and task not like 'signalbox.%'
+    where task <> all (${[...names, ...saved]}::text[]) and task not like 'signalbox.%'
     group by task order by task limit 50`;
   const problems = orphans
     .filter(({ isServed }) => !isServed)

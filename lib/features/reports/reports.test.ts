@@ -209,6 +209,8 @@ test("subscriptions follow a rename, and keep a report from losing their params 
 
 test("a deploy that adds a task of a saved report's name renames the report, as check has said", async () => {
   await save("early");
+  await save("unshadowed");
+  await desk.subscribe("unshadowed", "unshadowed", { params: { region: "south" } });
   const subscription = await desk.subscribe("early", "early", { params: { region: "south" } });
   const { url: databaseUrl, project } = desk.engine;
   project.write({
@@ -222,6 +224,7 @@ test("a deploy that adds a task of a saved report's name renames the report, as 
     project,
     env: { REPORTS_URL: databaseUrl },
   });
+  expect(output).not.toContain('no task "unshadowed"');
   expect(output).toContain('A deploy renames it to "early (saved)"');
   expect(output).toMatch(/problem +reports +The report "bad" cannot run: line 2: /);
   expect(output).toMatch(

@@ -1,8 +1,8 @@
-import { TEST_TASK } from "./model/config";
 import type { WorkerContext, WorkerPart } from "../../engine/worker/worker-part";
 import { SEND_TASK } from "../../model/config/config";
 import { PermanentError } from "../../model/errors";
 import { isBuiltInTask } from "../../model/jobs/built-in";
+import { TEST_TASK } from "./model/test-task";
 import type { DeliverySender } from "./sending/send-delivery";
 
 let renderer: Promise<typeof import("./sending/render-delivery")> | undefined;

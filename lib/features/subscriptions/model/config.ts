@@ -1,4 +1,3 @@
-import { hasReports, PREVIEW_MS, PREVIEWS } from "../../reports/model/config";
 import * as z from "zod";
 import { destinationsConfigShape } from "../../../destinations/model";
 import { oneOf } from "../../../model/api/common";
@@ -9,8 +8,10 @@ import { didYouMean } from "../../../model/text/suggest";
 import { durationMs, nameSchema, strictObject, wholeNumber } from "../../../model/validate";
 import type { CalendarInput } from "../../calendars/model/calendar";
 import { declaredCalendar } from "../../calendars/model/config";
+import { hasReports, PREVIEW_MS, PREVIEWS } from "../../reports/model/config";
 import { boundSchema, endFault } from "./cron/bounds";
 import { cronSchema, neverRunsFault, newScheduleFaults, timezoneSchema } from "./cron/cron";
+import { TEST_TASK } from "./test-task";
 
 /** A recurring job. It is run as a subscription that has no destination. */
 export const scheduleSchema = strictObject({
@@ -110,9 +111,6 @@ function checkSchedules(config: Listed, context: z.RefinementCtx): void {
       if (message) context.addIssue({ code: "custom", path: ["schedules", index, key], message });
   });
 }
-
-/** The built-in task that makes a report and mails it as a test. */
-export const TEST_TASK = "signalbox.test-send";
 
 type Sending = { deliveries: DeliverySettings } & Parameters<typeof hasReports>[0];
 

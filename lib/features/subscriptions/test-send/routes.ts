@@ -13,7 +13,6 @@ import { pick } from "../../../model/pick";
 import { route, type Call } from "../../../server/route";
 import { askWorker, readLiveTasks } from "../../reports";
 import { unsavedSettings } from "../api/unsaved-settings";
-import { TEST_TASK } from "../model/config";
 import {
   testAddressSchema,
   testOutcomeSchema,
@@ -21,6 +20,7 @@ import {
   type TestOutcome,
   type TestRequest,
 } from "../model/test-send";
+import { TEST_TASK } from "../model/test-task";
 import { getStored, type Settings, type StoredSubscription } from "../saving/stored-subscription";
 import type { TestOrder } from "./order";
 
