@@ -31,6 +31,6 @@ test("every link of the manual leads to a file, and to a heading if it names one
 
 test("the reference has every key of the config", () => {
   expect(
-    Object.keys(fieldsSchema.shape).filter((key) => !read("docs/config.md").includes(`\`${key}\``)),
+    Object.keys(fieldsSchema.shape).filter((key) => !read("docs/reference/config.md").includes(`\`${key}\``)),
   ).toEqual([]);
 });

@@ -120,7 +120,7 @@ function merged(members: Field[][]): Field[] {
     .map((field) => {
       const same = all.filter(({ name }) => name === field.name);
       const described = same.find(({ meaning }) => meaning) ?? field;
-      const types = new Set(same.map(({ type }) => type).filter((type) => type !== "any"));
+      const types = new Set(same.flatMap(({ type }) => type.split(", ")).filter((type) => type !== "any"));
       const required =
         same.filter((each) => each.required).length === members.filter((each) => each.length > 0).length;
       return { ...described, type: [...types].join(", ") || "any", required };

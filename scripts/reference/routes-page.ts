@@ -38,6 +38,14 @@ const linkToRoute = (route: Route): string => linkTo(nameOf(route), code(nameOf(
 const outermost = (fields: Field[]): Field[] => fields.filter(({ name }) => !name.includes("."));
 const names = (fields: Field[]): string => fields.map(({ name }) => code(name)).join(", ");
 
+const isSame = (a: Field, b: Field): boolean => a.name === b.name && a.place === b.place;
+
+/** A named object, which a reply may extend. */
+interface Base {
+  link: string | undefined;
+  fields: Field[];
+}
+
 function whoMayCall({ role, analysts }: Route): string {
   if (role === "public") return "anyone, with no token";
   return `${role === "enqueue" ? "operator, or an enqueue-only token" : role}${analysts ? ", or an analyst" : ""}`;
@@ -64,20 +72,28 @@ function inputText(route: Route, place: "query" | "body", earlier: Route[]): str
   const source = earlier.find((other) => sharedWith(other).length >= SHARED_FIELDS);
   const shared = source ? sharedWith(source) : [];
   const sharedNames = shared.filter(({ name }) => !shared.some((each) => name.startsWith(`${each.name}.`)));
+  const isEdit = route.method === "PATCH" && source?.method !== "PATCH";
+  const optional = isEdit ? " Each is optional here, and keeps its value if you leave it out." : "";
   return blocks(
     fieldTable(
       place === "query" ? "Query" : "Body",
       fields.filter((field) => !shared.includes(field)),
     ),
-    source && `The ${place} takes these as ${linkToRoute(source)} does: ${names(sharedNames)}.`,
+    source && `The ${place} takes these as ${linkToRoute(source)} does: ${names(sharedNames)}.${optional}`,
     paging.length > 0 && `The list is paged by \`limit\` (${paging[0]?.default} by default) and \`cursor\`.`,
   );
 }
 
-function replyText({ reply, produces, status = 200, otherStatuses = {} }: Route, links: Links): string {
+function replyText(
+  { reply, produces, status = 200, otherStatuses = {} }: Route,
+  links: Links,
+  bases: Base[],
+): string {
   if (produces) return `Replies ${status} with ${code(produces)}.`;
   if (!reply) return "Replies 204.";
-  const fields = fieldsOf(reply, links);
+  const all = fieldsOf(reply, links);
+  const base = bases.find((each) => each.fields.every((field) => all.some((own) => isSame(own, field))));
+  const fields = all.filter((own) => !base?.fields.some((field) => isSame(own, field)));
   const shape = (within: Field[], prefix: string): string =>
     outermost(within.map((field) => ({ ...field, name: field.name.slice(prefix.length) })))
       .map(({ name, type }) => {
@@ -87,9 +103,10 @@ function replyText({ reply, produces, status = 200, otherStatuses = {} }: Route,
         return code(name) + (type.includes("](") ? ` (${type})` : "");
       })
       .join(", ");
+  const parts = [base && `the fields of ${base.link}`, shape(fields, "")];
   return blocks(
     [
-      `Replies ${status} with ${shape(fields, "") || typeOf(reply, links)}.`,
+      `Replies ${status} with ${parts.filter(Boolean).join(", and ") || typeOf(reply, links)}.`,
       ...Object.entries(otherStatuses).map(([other, meaning]) => `${other}: ${meaning}`),
     ].join(" "),
     fields.flatMap(({ name, meaning }) => (meaning ? `- ${code(name)}: ${meaning}` : [])).join("\n"),
@@ -102,6 +119,13 @@ export async function routesPage(): Promise<Page> {
   const objects = Object.entries(namedSchemas(await loadParts(features, "namedSchemas")));
   const links: Links = new Map(objects.map(([name, { def }]) => [def, linkTo(`${name} object`, name)]));
 
+  const described = objects.map(([name, schema]) => ({
+    name,
+    link: links.get(schema.def),
+    fields: fieldsOf(schema, new Map([...links].filter(([def]) => def !== schema.def))),
+  }));
+  const bases = described.filter(({ fields }) => fields.length >= SHARED_FIELDS);
+
   const routeText = (route: Route): string => {
     const earlier = routes.slice(0, routes.indexOf(route));
     const sameReply = route.otherStatuses
@@ -113,17 +137,16 @@ export async function routesPage(): Promise<Page> {
       route.description,
       inputText(route, "query", earlier),
       inputText(route, "body", earlier),
-      sameReply && replyText(route, links).includes("\n")
+      sameReply && replyText(route, links, bases).includes("\n")
         ? `Replies ${route.status ?? 200} with the same fields as ${linkToRoute(sameReply)}.`
-        : replyText(route, links),
+        : replyText(route, links, bases),
     );
   };
   const topicTexts = topics.map(([topic, own]) => {
     const rows = own.map((route) => [linkToRoute(route), route.summary, whoMayCall(route)]);
     return blocks(`## ${topic}`, table(["Route", "Does", "Who"], rows), ...own.map(routeText));
   });
-  const objectTexts = objects.map(([name, schema]) => {
-    const fields = fieldsOf(schema, new Map([...links].filter(([def]) => def !== schema.def)));
+  const objectTexts = described.map(({ name, fields }) => {
     const rows = fields.map((field) => [code(field.name), field.type, field.meaning]);
     return blocks(`### ${name} object`, table(["Field", "Type", "Meaning"], rows));
   });

@@ -9,7 +9,7 @@ export const routes = [
     summary: "Read the figures of the Overview",
     description:
       "It has totals, busy workers by pool, backlogs beside idle workers, failed deliveries, and all that is " +
-      "switched off or overridden.",
+      "switched off or overridden. `everEnqueued` is false until the first job.",
     role: "viewer",
     reply: overviewSchema,
     handle: ({ sql, features }) => getOverview(sql, features),

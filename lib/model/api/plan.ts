@@ -4,6 +4,6 @@ import * as z from "zod";
 export const planSchema = z.string({ error: "expected the plan of a preview" });
 
 export const planShape = {
-  /** The `plan` of a preview. The action then touches nothing that the preview did not count. */
+  /** Comes from a preview. An action that is given it touches nothing that the preview did not count. */
   plan: planSchema.optional(),
 };
