@@ -45,7 +45,11 @@ export function searchPageOf<Item>(item: z.ZodType<Item>): z.ZodType<SearchPage<
 }
 
 /** A count that stops at a cap, so that it is quick at any size. Show a capped one as "10,000+". */
-export const countSchema = z.object({ count: z.number(), capped: z.boolean() });
+export const countSchema = z.object({
+  count: z.number(),
+  /** Whether there are more than were counted. */
+  capped: z.boolean(),
+});
 export type Count = z.infer<typeof countSchema>;
 
 /** Of rows that were counted to one past the cap. */

@@ -5,6 +5,7 @@ import { frameSchema, jobErrorSchema, logLineSchema, progressSchema, stackSchema
 import { LATE_FAULTS, type LateFaultKind } from "./late-fault";
 
 export const waitingForSchema = z.object({
+  /** The kind of thing that it waits for. */
   reason: z.enum(WAIT_REASONS),
   /** A sentence with the figures. */
   message: z.string(),
@@ -20,7 +21,7 @@ export const attemptSchema = z.object({
   number: z.number(),
   task: z.string(),
   node: z.string(),
-  /** Of the code that ran it. Null for an attempt from before Signalbox recorded that. */
+  /** The release of the code that ran it. Null for an attempt from before Signalbox recorded that. */
   release: z.string().nullable(),
   worker: z.string().nullable(),
   startedAt: timeSchema,
@@ -50,6 +51,7 @@ export type LateFault = z.infer<typeof lateFaultSchema>;
 /** GET /jobs/:id */
 export const jobSchema = z.object({
   id: z.string(),
+  /** What the console calls it, such as its task's name or `ASYNC: <rule>`. */
   name: z.string(),
   task: z.string(),
   /** The task that a live job has gone on as, such as the sending of a report. */
@@ -57,14 +59,22 @@ export const jobSchema = z.object({
   queue: z.string(),
   state: z.enum(JOB_STATES),
   priority: z.number(),
+  /** The key that makes it unique among its task's unfinished jobs. */
   key: z.string().nullable(),
   tags: z.record(z.string(), z.string()),
+  /** The rule that enqueued it. */
   rule: z.string().nullable(),
+  /** The delivery that it renders or sends. */
   deliveryId: z.string().nullable(),
+  /** The job whose work item or child it is. */
   parentId: z.string().nullable(),
+  /** The job that it is a rerun of. */
   rerunOf: z.string().nullable(),
+  /** Its latest rerun. */
   rerunId: z.string().nullable(),
+  /** When it was enqueued. */
   createdAt: timeSchema,
+  /** When it is due, or was. */
   runAt: timeSchema,
   finishedAt: timeSchema.nullable(),
   /** The node that holds it, or that ended it. */
@@ -74,10 +84,13 @@ export const jobSchema = z.object({
   /** Who killed or cancelled it, or has asked to. */
   stopBy: z.string().nullable(),
   payload: z.unknown(),
+  /** What its handler returned. */
   result: z.unknown(),
   /** Why it failed, or why its last attempt did. */
   error: jobErrorSchema.nullable(),
+  /** What its handler last gave to `ctx.progress`. */
   progress: progressSchema.nullable(),
+  /** Why it has not started, if it waits. */
   waitingFor: waitingForSchema.nullable(),
   /** Whether it has fanned out. */
   fannedOut: z.boolean(),

@@ -26,6 +26,7 @@ export const auditActionSchema = z.object({ name: z.string() });
 export const auditEntrySchema = z.object({
   id: z.string(),
   at: timeSchema,
+  /** Who did it. */
   actor: z.string(),
   /** `<kind>.<verb>`, such as `job.kill`, `queue.pause` or `rule.deactivate`. */
   action: z.string(),
@@ -34,6 +35,7 @@ export const auditEntrySchema = z.object({
   detail: z.record(z.string(), z.unknown()),
   /** The fields that the action changed. Null before a creation, after a removal, and if it changed none. */
   before: z.record(z.string(), z.unknown()).nullable(),
+  /** The same fields after the action. */
   after: z.record(z.string(), z.unknown()).nullable(),
 });
 export type AuditEntry = z.infer<typeof auditEntrySchema>;

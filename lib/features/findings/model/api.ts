@@ -117,8 +117,12 @@ export const findingSchema = z.object({
   severity: z.enum(SEVERITIES),
   /** Names the cause. Findings that recur share it, and a mute holds for it. */
   cause: z.string(),
-  /** These three tell of the present while the cause lasts, and from then on of its worst moment. */
+  /**
+   * What is at fault. This, `summary` and `evidence` describe the present while the cause lasts, and afterwards its
+   * worst moment.
+   */
   subject: subjectSchema,
+  /** The problem, in words. */
   summary: z.string(),
   evidence: evidenceSchema,
   /** The best first. A closed finding has only those for its leftovers. */
@@ -137,7 +141,7 @@ export const findingSchema = z.object({
   /** Set while the cause is gone and the finding waits to be sure of that. */
   clearingSince: timeSchema.nullable(),
   closedAt: timeSchema.nullable(),
-  /** An escalation clears it. */
+  /** Who is dealing with it. An escalation clears it. */
   acknowledged: changeSchema.nullable(),
   mutedUntil: timeSchema.nullable(),
   mutedBy: z.string().nullable(),

@@ -78,24 +78,32 @@ export type JobListQuery = z.output<typeof jobListQuerySchema>;
 
 export const jobSummarySchema = z.object({
   id: z.string(),
+  /** What the console calls it, such as its task's name or `ASYNC: <rule>`. */
   name: z.string(),
   task: z.string(),
   queue: z.string(),
   state: z.enum(JOB_STATES),
   priority: z.number(),
-  /** Attempts that have ended and count. */
+  /** How many attempts have ended. Those that do not use a retry are left out. */
   attemptCount: z.number(),
+  /** When it was enqueued. */
   createdAt: timeSchema,
+  /** When it is due, or was. */
   runAt: timeSchema,
   startedAt: timeSchema.nullable(),
   finishedAt: timeSchema.nullable(),
   node: z.string().nullable(),
   worker: z.string().nullable(),
+  /** The rule that enqueued it. */
   rule: z.string().nullable(),
+  /** The delivery that it renders or sends. */
   deliveryId: z.string().nullable(),
+  /** The job whose work item or child it is. */
   parentId: z.string().nullable(),
+  /** The key that makes it unique among its task's unfinished jobs. */
   key: z.string().nullable(),
   tags: z.record(z.string(), z.string()),
+  /** The job that it is a rerun of. */
   rerunOf: z.string().nullable(),
   /** Its latest rerun. */
   rerunId: z.string().nullable(),
@@ -106,6 +114,7 @@ export const jobSummarySchema = z.object({
   payloadPreview: z.string(),
   /** With the message cut to 200 characters. */
   error: z.object({ name: z.string(), message: z.string(), step: z.string().optional() }).nullable(),
+  /** Why it has not started, if it waits. */
   waitingFor: waitingForSchema.nullable(),
 });
 export type JobSummary = z.infer<typeof jobSummarySchema>;

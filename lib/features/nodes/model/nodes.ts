@@ -11,7 +11,9 @@ export const nodeSchema = z.object({
   name: z.string(),
   host: z.string(),
   pid: z.number(),
+  /** The version of Signalbox that it runs. */
   version: z.string(),
+  /** A hash of its config and the files that it imports. */
   codeVersion: z.string(),
   /** Its config's `release`, or else its code version. */
   release: z.string(),
@@ -25,8 +27,9 @@ export const nodeSchema = z.object({
   startedAt: timeSchema,
   /** When a lost node's lease ended. */
   lostAt: timeSchema.nullable(),
-  /** Due jobs that it could run and that have not started, and their mean age. */
+  /** How many due jobs that it could run have not started. */
   queueLength: z.number(),
+  /** The mean wait of those jobs. */
   meanAgeMs: z.number(),
   totalJobs: z.number(),
   totalBurstWorkers: z.number(),
@@ -45,15 +48,20 @@ export function shownState({ state, held, stateChange }: NodeStanding): NodeStat
 /** An item of GET /pools, and the reply to PATCH /pools/:name. */
 export const poolSchema = z.object({
   name: z.string(),
-  /** On each node. */
+  /** Worker processes on each node. */
   workers: z.number(),
+  /** The config's value. */
   configuredWorkers: z.number(),
   /** Set while `workers` overrides the config. */
   workersChange: changeSchema.nullable(),
+  /** Extra workers for when the pool is full. */
   burst: z.number(),
+  /** The config's value. */
   configuredBurst: z.number(),
+  /** Set while `burst` overrides the config. */
   burstChange: changeSchema.nullable(),
   jobsPerWorker: z.number(),
+  /** The queues whose jobs it runs. */
   queues: z.array(z.string()),
   /** Those that run here by their `io`, `coordinator` or `lightweight` flag, whatever their queue. */
   tasks: z.array(z.string()),

@@ -34,24 +34,32 @@ export const queueSchema = z.object({
   /** Where its io, coordinator and lightweight tasks run instead. */
   otherPools: z.array(z.string()),
   paused: z.boolean(),
+  /** Who paused it, and when. */
   pausedChange: changeSchema.nullable(),
   prefetch: prefetchSchema,
+  /** The config's value. */
   configuredPrefetch: prefetchSchema,
   /** Set while `prefetch` overrides the config. */
   prefetchChange: changeSchema.nullable(),
   ...limitsSchema.shape,
   ...queueWaitSchema.shape,
+  /** How many of its jobs are due, and wait for a worker. */
   ready: z.number(),
+  /** How many a worker has been given, and has not started. */
   prefetched: z.number(),
+  /** How many are running. */
   running: z.number(),
   /** More are ready than were counted, so `ready` and `drainMs` are lower bounds. */
   capped: z.boolean(),
-  /** Of the due jobs that have not started; 0 when there are none. */
+  /** The mean wait of the due jobs that have not started, or 0 if there are none. */
   meanAgeMs: z.number(),
+  /** The longest of those waits. */
   oldestAgeMs: z.number(),
-  /** From due to started, for attempts that ended in the last five minutes; null when none did. */
+  /** The median time from due to started, for attempts that ended in the last five minutes. Null if none did. */
   waitP50Ms: z.number().nullable(),
+  /** The 95th percentile of the same. */
   waitP95Ms: z.number().nullable(),
+  /** The 99th percentile of the same. */
   waitP99Ms: z.number().nullable(),
   /** Attempts that ended per second, over the last minute. */
   perSecond: z.number(),

@@ -14,16 +14,21 @@ export const taskSchema = z.object({
   retries: z.number(),
   timeoutMs: z.number(),
   paused: z.boolean(),
+  /** Who paused it, and when. */
   pausedChange: changeSchema.nullable(),
   /** Whether its jobs share a process with hundreds of others. */
   io: z.boolean(),
+  /** The config's value. */
   configuredIo: z.boolean(),
+  /** Set while `io` overrides the config. */
   ioChange: changeSchema.nullable(),
   /** The nodes that run it without `io` for now, since it held up or ended the jobs beside it. */
   ioSuspensions: z.array(z.object({ node: z.string(), reason: z.string(), until: timeSchema })),
   /** A worker that has run it is replaced once it has grown by this many MiB. */
   maxGrowthMb: z.number().nullable(),
+  /** The config's value. */
   configuredMaxGrowthMb: z.number().nullable(),
+  /** Set while `maxGrowthMb` overrides the config. */
   maxGrowthMbChange: changeSchema.nullable(),
   /** With one, `concurrency` holds for each value at this path in the payload. */
   concurrencyKey: z.string().nullable(),

@@ -59,9 +59,11 @@ export const ruleViewSchema = z.object({
   task: z.string(),
   state: z.enum(RULE_STATES),
   active: z.boolean(),
-  /** Who last moved the switch. */
+  /** Who last activated or deactivated it, and when. */
   stateChange: changeSchema.nullable(),
+  /** How many of its jobs are running. */
   running: z.number(),
+  /** How many of its jobs are waiting. */
   waiting: countSchema,
   stats: ruleStatsSchema,
   problems: z.array(ruleProblemSchema),

@@ -57,6 +57,7 @@ export const deliverySchema = z.object({
   row: shownRowSchema.nullable(),
   /** Its job runs, or ran, the list of `forEach` and not the report. */
   listing: z.boolean(),
+  /** What created it. */
   origin: z.enum(DELIVERY_ORIGINS),
   state: z.enum(DELIVERY_STATES),
   /** A pending delivery has a cause and an error while its send is being retried. */
@@ -64,15 +65,20 @@ export const deliverySchema = z.object({
   error: z.string().nullable(),
   /** Undelivered past `deadlineAt`. A skipped one is never late. */
   late: z.boolean(),
+  /** When it counts as late, if it has not been delivered. */
   deadlineAt: timeSchema,
   /** Set while it waits to be sent again. */
   nextTryAt: timeSchema.nullable(),
   /** A fault after this ends it. Null unless it is being retried for a day. */
   retryUntil: timeSchema.nullable(),
   finishedAt: timeSchema.nullable(),
+  /** Where it was sent. */
   sentTo: z.string().nullable(),
+  /** The addresses that the mail server accepted. */
   accepted: z.array(z.string()),
+  /** The addresses that the mail server refused, each with its reason. */
   refused: z.array(refusalSchema),
+  /** How many times it has been rerun. */
   reruns: z.number(),
   /** GET /deliveries/:id/report has its bytes. */
   report: z.object({ filename: z.string(), contentType: z.string(), bytes: z.number() }).nullable(),

@@ -65,6 +65,7 @@ export const subscriptionSchema = z.object({
   params: z.unknown().optional(),
   /** Null for one of the config's schedules. */
   destination: shownDestinationSchema.nullable(),
+  /** Whether its webhook is signed. */
   hasSecret: z.boolean(),
   /** The environment variable that the secret comes from, if it is not stored. */
   secretEnv: z.string().nullable(),
@@ -72,6 +73,7 @@ export const subscriptionSchema = z.object({
   secretChangedAt: timeSchema.nullable(),
   /** Whose it is. Null if it belongs to nobody, and so only to operators. */
   analyst: z.string().nullable(),
+  /** Whether it is one of the config's schedules. */
   declared: z.boolean(),
   /** One of the config's schedules that no live node has. It does not run, and can be deleted. */
   dropped: z.boolean(),
@@ -79,6 +81,7 @@ export const subscriptionSchema = z.object({
   skipOverlap: z.boolean(),
   /** In milliseconds. */
   spread: z.number(),
+  /** In milliseconds. */
   deadline: z.number(),
   format: z.enum(FORMATS),
   skipEmpty: z.boolean(),
@@ -94,10 +97,13 @@ export const subscriptionSchema = z.object({
   ended: z.boolean(),
   schedule: z.string().nullable(),
   owner: z.string().nullable(),
-  /** On its own. It may also be paused with its shared schedule, and `pause` is set in either case. */
+  /** Whether it is paused on its own. */
   paused: z.boolean(),
+  /** Whether its shared schedule is paused. */
   pausedWithSchedule: z.boolean(),
+  /** Who paused it or its shared schedule, and when. */
   pause: changeSchema.nullable(),
+  /** When its next occurrence is due, before any spread. */
   nextDueAt: timeSchema.nullable(),
   /** When it next starts, spread included. That may be an occurrence which is due already, and waits for its place. */
   nextRunAt: timeSchema.nullable(),

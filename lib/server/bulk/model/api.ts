@@ -54,6 +54,7 @@ export const bulkSchema = z.object({
   state: z.enum(["running", "done", "stopped"]),
   /** What matched at the start, or what its plan holds. Once `done`, it equals `done + skipped`. */
   total: z.number(),
+  /** How many rows it has acted on. */
   done: z.number(),
   /** Rows that the action did not fit, that someone else had dealt with, or that had expired. */
   skipped: z.number(),
@@ -64,6 +65,7 @@ export const bulkSchema = z.object({
   /** What it has done so far, in words. */
   message: z.string(),
   filter: z.record(z.string(), z.unknown()),
+  /** Who started it. */
   actor: z.string(),
   startedAt: timeSchema,
   finishedAt: timeSchema.nullable(),
@@ -77,15 +79,20 @@ export const bulkPreviewSchema = z.object({
   id: z.null(),
   dryRun: z.literal(true),
   state: z.literal("done"),
+  /** How many rows match the filter. */
   total: z.number(),
+  /** How many of them the action would touch. */
   fitting: z.number(),
   done: z.literal(0),
+  /** How many it would leave alone. */
   skipped: z.number(),
+  /** The skipped rows, counted by reason. */
   skips: z.array(z.object({ reason: z.string(), count: z.number() })),
   /** Running work items and children of steps that would be killed with their parents. */
   workItems: z.number(),
   /** How many of the fitting are jobs with steps, if any are. */
   withSteps: z.number().optional(),
+  /** Send it with the action, which then touches nothing that this preview did not count. */
   plan: planSchema,
 });
 export type BulkPreview = z.infer<typeof bulkPreviewSchema>;
