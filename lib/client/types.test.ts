@@ -76,7 +76,7 @@ await ops.call("PATCH /queues/:name", { params: { name: "mail" }, body: { pause:
 type Untyped = {
   [Name in OperatorRoute]: unknown extends OperatorInput<Name>["body"] | OperatorReply<Name> ? Name : never;
 }[OperatorRoute];
-const untyped: never = null as unknown as Untyped;
+const untypedRoutes: never = null as unknown as Untyped;
 
 declare const pool: import("pg").PoolClient;
 declare const tx: import("postgres").TransactionSql;
