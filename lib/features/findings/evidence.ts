@@ -35,11 +35,16 @@ export function codeInStack(jobId: string, { mode, frames, source, takenAt }: St
   return { jobId, activity: mode, frame, source, takenAt };
 }
 
+/** The demo's tasks stand for the user's code, though they are installed with Signalbox. */
+function isInPackage(file: string): boolean {
+  return file.includes("/node_modules/") && !file.includes("/node_modules/signalbox/lib/demo/");
+}
+
 /** The innermost line of the user's code: where the stack was taken for a timeout, and else where it threw. */
 export function blamedCode({ jobId, error, stack, at }: Failure): BlamedCode | undefined {
   const taken = stack && codeInStack(jobId, stack);
   if (taken) return taken;
-  const frame = framesOf(error).find(({ file }) => !file.includes("/node_modules/"));
+  const frame = framesOf(error).find(({ file }) => !isInPackage(file));
   return frame && { jobId, activity: "unknown", frame, source: null, takenAt: at.toISOString() };
 }
 

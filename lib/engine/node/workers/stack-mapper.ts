@@ -75,7 +75,8 @@ export class StackMapper {
         file: source,
         line,
         column: column + 1,
-        user: !source.includes(`${sep}node_modules${sep}`),
+        // The config's own folder may be inside a package, as the demo's is once it is installed.
+        user: !this.shortName(source).split(sep).includes("node_modules"),
       };
     }
     const file = frame.file.startsWith("file:") ? fileURLToPath(frame.file) : frame.file;
