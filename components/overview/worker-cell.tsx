@@ -50,12 +50,12 @@ export function BusyCell({
       className={clsx(BOX, "flex flex-col justify-center overflow-clip hover:brightness-95")}
       style={{ background: `color-mix(in srgb, ${color} 14%, var(--color-surface))`, borderColor: color }}
     >
-      <span className="truncate px-1.5 font-medium max-md:sr-only @max-[3rem]:sr-only">
+      <span className="truncate px-1 font-medium max-md:sr-only @max-[3rem]:sr-only">
         {job.rule ?? job.name}
       </span>
       <span
         className={clsx(
-          "flex items-center gap-1 px-1.5 max-md:justify-center",
+          "flex items-center gap-0.5 px-1 max-md:justify-center",
           stuck ? "text-bad" : "text-muted",
         )}
       >
