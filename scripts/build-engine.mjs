@@ -15,6 +15,7 @@ const entries = {
   pglite: "lib/local-db/pglite/main.ts",
   "load-config": "lib/entries/load-config.ts",
   "read-sheet": "lib/features/subscriptions/csv/workbook/thread.ts",
+  "read-ics": "lib/features/calendars/ics/thread.ts",
   "load-config-watchdog": "lib/config/load-watchdog.ts",
 };
 

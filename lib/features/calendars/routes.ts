@@ -2,6 +2,7 @@ import * as z from "zod";
 import { route } from "../../server/route";
 import { databaseTime } from "../subscriptions";
 import { createCalendar, deleteCalendar, editCalendar } from "./change-calendar";
+import { readUpload } from "./ics/read-upload";
 import {
   calendarEditSchema,
   calendarInputSchema,
@@ -57,8 +58,7 @@ export const routes = [
     reply: icsReadingSchema,
     async handle({ sql, bytes, audit }) {
       audit.skip();
-      const { readIcs } = await import("./ics/read-ics");
-      return readIcs(new TextDecoder().decode(bytes), await databaseTime(sql));
+      return readUpload(bytes, await databaseTime(sql));
     },
   }),
   route({

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { readIcs } from "./read-ics";
+import { readUpload } from "./read-upload";
 
 const NOW = new Date("2027-01-04T12:00Z");
 
@@ -150,4 +151,11 @@ test.each([
 test("a rule whose date never comes does not hang the reader", { tags: ["slow"] }, () => {
   const never = event("SUMMARY:Never", day("20270101"), "RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30");
   expect(() => readIcs(file(never), NOW)).toThrow(/"Never" cannot be read/);
+});
+
+test("an upload's fault comes back from its thread", async () => {
+  await expect(readUpload(Buffer.from("Not a calendar"), NOW)).rejects.toMatchObject({
+    code: "invalid",
+    message: expect.stringContaining("BEGIN:VCALENDAR"),
+  });
 });
