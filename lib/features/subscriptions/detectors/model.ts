@@ -34,6 +34,17 @@ export const runbook = {
     // A rerun may fail with another error, and must not be rerun for that.
     coolDownCause: (cause: string) => cause.replace(/#[0-9a-f]{8}$/, ""),
   },
+  "owner-not-told": {
+    position: 85,
+    title: "Owner not told",
+    meaning:
+      "The note that tells a subscription's owner of failed or missed deliveries was refused, or has been retried for five minutes. The finding stays for a day, or until a note reaches that owner or no subscription has them.",
+    steps: [
+      "Read the fault. Correct the owner's address, the allowed domains or deliveries.smtp.",
+      "Tell the owner yourself, since a note that has been given up is not sent again.",
+    ],
+    guardRemedies: [],
+  },
   "schedule-herd": {
     position: 90,
     title: "Schedule herd",

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startReportDesk } from "../../../test-support/report-desk";
 import { until } from "../../../test-support/until";
+import { ownerNotTold } from "../detectors/owner-not-told";
 import { release } from "../status";
 
 let desk, sql;
@@ -116,4 +117,22 @@ test("a note is retried under one id, and holds no secret", async () => {
   expect(messageId).toContain(id);
   expect(text).toContain("render-failed");
   expect(text).not.toMatch(/hunter2|s3cr3t/);
+});
+
+test("a note that is refused is a finding, until one reaches that owner", async () => {
+  const found = async () => (await ownerNotTold.detect({ sql })).map(({ summary }) => summary);
+  desk.mail.refusals.set("gil@example.com", 451);
+  const subscription = await desk.subscribe("Unheard", undefined, { owner: "gil@example.com" });
+  await insertEnded(sql, subscription, "failed", "http-404");
+  await until("the note has been refused, and is ten minutes old", async () => {
+    const { count } = await sql`
+      update signalbox.owner_note set created_at = now() - interval '10 minutes'
+      where owner = 'gil@example.com' and error is not null`;
+    return count > 0;
+  });
+  expect(await found()).toEqual([expect.stringMatching(/^1 owner could not be told.*gil@example.com/)]);
+  desk.mail.refusals.delete("gil@example.com");
+  await sql`update signalbox.owner_note set due_at = now() where owner = 'gil@example.com'`;
+  await allTold();
+  expect(await found()).toEqual([]);
 });
