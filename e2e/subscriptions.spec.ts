@@ -36,7 +36,9 @@ test("a subscription is made from a preset, edited, backfilled, paused, imported
     await dialog.getByRole("button", { name: "Create subscription" }).click();
     await expect(dialog).toContainText("name at least one address");
     expect(await accessibilityFaults(page, { within: "[role=dialog]" })).toEqual([]);
+    await dialog.getByLabel("To", { exact: true }).fill("ann@example.com");
     await dialog.getByLabel("Send by").selectOption("File");
+    await expect(dialog.getByLabel("Path")).toHaveValue("");
     await dialog.getByLabel("Path").fill("sales/{date}.json");
     await dialog.getByRole("button", { name: "Create subscription" }).click();
     await expect(page.getByRole("region", { name: "The coming week" })).toContainText("08:45");

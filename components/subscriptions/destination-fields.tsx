@@ -8,7 +8,7 @@ import {
   type DestinationOption,
 } from "@/lib/destinations/model";
 import type { FormField } from "@/lib/destinations/model/declaration";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { Checkbox, Field, Input, Select, sentenceCase, Textarea, type Form } from "../ui";
 import type { Faults, Values } from "./subscription-form";
 
@@ -22,13 +22,22 @@ export function DestinationFields(props: DestinationFieldsProps): ReactNode {
   const { form, change, bind, faults } = props;
   const declaration = declarationOf(form.type);
   const options: Partial<Record<DestinationOption, FormField>> = declaration.options;
+  const [targets, setTargets] = useState<Partial<Record<Values["type"], string>>>({});
+
+  /** Each type keeps its own target. */
+  function retype(type = form.type): void {
+    setTargets({ ...targets, [form.type]: form.to });
+    change({ type, to: targets[type] ?? "" });
+  }
 
   function textField(key: DestinationOption | "to", name: string[], className?: string): ReactNode {
     const field = key === "to" ? declaration.target : options[key];
     if (!field) return null;
     const { label, placeholder, multiline } = field;
     const hint =
-      key === "to" && form.forEach ? "It is used only if the list has no column “to”." : field.hint;
+      key === "to" && form.forEach
+        ? `${field.hint} Leave it empty if the list has a column “to”.`
+        : field.hint;
     // Only addresses and paths are set in the type of code.
     const prose = key === "body" && { className: "font-sans! text-sm!", spellCheck: true };
     const control = { ...bind(key), placeholder, ...prose };
@@ -49,7 +58,7 @@ export function DestinationFields(props: DestinationFieldsProps): ReactNode {
         <Select
           options={TYPE_OPTIONS}
           value={form.type}
-          onChange={({ target }) => change({ type: DESTINATION_TYPES[target.selectedIndex] })}
+          onChange={({ target }) => retype(DESTINATION_TYPES[target.selectedIndex])}
         />
       </Field>
       {textField("to", TARGET_NAMES, "md:col-span-3")}

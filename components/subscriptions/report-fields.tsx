@@ -29,6 +29,11 @@ export function ReportFields({ form, change, bind, faults, isNew, dryRun }: Repo
   const chosen = all.find(({ name }) => name === form.task);
   const { forEach } = form;
   const hint = forEach ? "Leave empty those that a column of the list fills for each row." : undefined;
+  // With a list that lacks a column "to", whoever got their own report until now would get everyone's.
+  const withList = {
+    forEach: { task: "", params: "{}", sameReport: false },
+    ...(!isNew && form.type === "email" && { to: "" }),
+  };
   return (
     <>
       <div className="grid gap-3 md:grid-cols-2">
@@ -75,9 +80,7 @@ export function ReportFields({ form, change, bind, faults, isNew, dryRun }: Repo
         label="One delivery for each row of a list"
         hint="Such as one for each customer, with only their own figures."
         checked={forEach !== null}
-        onChange={({ target }) =>
-          change({ forEach: target.checked ? { task: "", params: "{}", sameReport: false } : null })
-        }
+        onChange={({ target }) => change(target.checked ? withList : { forEach: null })}
       />
       {forEach && (
         <ListFields

@@ -1,13 +1,14 @@
 "use client";
 
+import { hasDaysOff } from "@/lib/features/calendars/model/shared-schedule";
 import { newScheduleFaults, type Schedule } from "@/lib/features/subscriptions/model/cron/cron";
 import { zoneReadAs } from "@/lib/features/subscriptions/model/timezone-problem";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { Field, Input, Select } from "../ui";
 import { NextRuns } from "./schedule/next-runs";
-import { readSchedule, withoutBlanks, type ScheduleValues } from "./schedule/schedule-form";
-import { TimingFields } from "./schedule/timing-fields";
+import { readSchedule, toTimingValues, withoutBlanks, type ScheduleValues } from "./schedule/schedule-form";
+import { DayOffFields, TimingFields } from "./schedule/timing-fields";
 
 interface ScheduleFieldsProps {
   schedule: ScheduleValues;
@@ -23,9 +24,16 @@ export function ScheduleFields({ schedule, stored, name, spread, onChange }: Sch
   const { cron, timezone, schedule: followed } = schedule;
   const shared = useLive("/shared-schedules", { everyMs: 30_000 }).data?.items ?? [];
   const names = [...new Set([...shared.map((each) => each.name), followed].filter(Boolean))];
-  const zone = followed ? shared.find((each) => each.name === followed)?.timezone : timezone;
+  const chosen = shared.find((each) => each.name === followed);
+  const zone = followed ? chosen?.timezone : timezone;
   const isValid = followed ? zone !== undefined : Object.keys(newScheduleFaults(schedule)).length === 0;
   const isKept = !followed && cron === stored?.cron && timezone === stored.timezone;
+
+  function follow(name: string): void {
+    const next = shared.find((each) => each.name === name);
+    const { calendar, onHoliday } = next && hasDaysOff(next) ? toTimingValues(next) : schedule;
+    onChange({ schedule: name, calendar, onHoliday });
+  }
 
   // A date field cannot show a time of day, which the API also takes.
   const bound = (label: string, key: "startAt" | "endAt", hint: string): ReactNode => (
@@ -46,11 +54,12 @@ export function ScheduleFields({ schedule, stored, name, spread, onChange }: Sch
             <Select
               options={[{ value: "", label: "None: it has its own" }, ...names]}
               value={followed}
-              onChange={({ target }) => onChange({ schedule: target.value })}
+              onChange={({ target }) => follow(target.value)}
             />
           </Field>
         )}
         {!followed && <TimingFields timing={schedule} stored={stored} onChange={onChange} />}
+        {chosen && !hasDaysOff(chosen) && <DayOffFields timing={schedule} onChange={onChange} />}
       </div>
       <div className="grid grid-cols-2 content-start gap-3">
         <div className="col-span-2">

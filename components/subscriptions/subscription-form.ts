@@ -138,6 +138,7 @@ function faultsOf(form: Values, body: Body): Faults {
     const key = named === "secret" && !form.secret.trim() ? "secretEnv" : named;
     faults[isTargetField(key) ? "to" : (key as keyof Values)] ??= message;
   }
+  if (!form.forEach && !form.to.trim()) faults.to ??= declarationOf(form.type).target.whenEmpty;
   const { secret } = Object(body.destination) as Body;
   const weak = typeof secret === "string" && secretFault(secret);
   return weak ? { ...faults, secret: weak } : faults;

@@ -1,7 +1,7 @@
 import { wallClock } from "../model/text/wall-clock";
 import { safeFilename } from "./filenames";
 import type { OutgoingReport } from "./model/declaration";
-import { PLACEHOLDER } from "./model/placeholder";
+import { loosely, PLACEHOLDER } from "./model/placeholder";
 
 export type Filling = Pick<OutgoingReport, "id" | "name" | "filename" | "dueAt" | "timezone" | "row">;
 
@@ -17,9 +17,12 @@ export function fillPlaceholders(
 ): string {
   if (!template.includes("{")) return template;
   const values: Record<string, string | null> = { id, name, filename, ...wallClock(dueAt, timezone), ...row };
-  return template.replace(PLACEHOLDER, (whole, key: string) =>
-    Object.hasOwn(values, key) ? clean(values[key] ?? "") : whole,
-  );
+  return template.replace(PLACEHOLDER, (whole, written: string) => {
+    const key = Object.hasOwn(values, written)
+      ? written
+      : Object.keys(row ?? {}).find((column) => loosely(column) === loosely(written));
+    return key === undefined ? whole : clean(values[key] ?? "");
+  });
 }
 
 /** No value adds a segment. A path that ends in "/" is a folder, where the report goes under its own name. */

@@ -5,7 +5,7 @@ export interface Page {
 }
 
 export function code(value: unknown): string {
-  return `\`${typeof value === "string" ? value : JSON.stringify(value)}\``;
+  return `\`${typeof value === "string" && value !== "" ? value : JSON.stringify(value)}\``;
 }
 
 /** Nothing if there are no rows. A column that is empty throughout is left out. */

@@ -1,6 +1,7 @@
 import { SHARED_KEYS } from "@/lib/features/calendars/model/shared-schedule";
 import type { Subscription } from "@/lib/features/subscriptions/model/subscriptions";
 
+const DAY_OFF_KEYS = ["calendar", "onHoliday"] as const;
 const OWN_KEYS = ["schedule", "startAt", "endAt"] as const;
 
 /** As typed. An empty text stands for null. */
@@ -37,7 +38,9 @@ export function readTiming<Key extends keyof ScheduleValues>(
 /** The schedule's part of a request. An edit sends what differs from `before`, and all of it when it leaves a shared schedule. */
 export function readSchedule(form: ScheduleValues, before?: ScheduleValues): Record<string, string | null> {
   const edited = (key: keyof ScheduleValues): boolean => form[key] !== before?.[key];
-  const timing = form.schedule ? [] : SHARED_KEYS.filter((key) => edited(key) || edited("schedule"));
+  const timing = form.schedule
+    ? DAY_OFF_KEYS.filter(edited)
+    : SHARED_KEYS.filter((key) => edited(key) || edited("schedule"));
   return readTiming(form, [...timing, ...OWN_KEYS.filter(edited)]);
 }
 

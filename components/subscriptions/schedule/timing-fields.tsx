@@ -28,7 +28,7 @@ const CRON_HINT = "Minute, hour, day, month, weekday. Seconds may come first.";
 
 const warning = (fault?: string): ReactNode => fault && <span className="text-warn">{fault}</span>;
 
-function DayOffFields({ timing: { calendar, onHoliday }, onChange }: TimingFieldsProps): ReactNode {
+export function DayOffFields({ timing: { calendar, onHoliday }, onChange }: TimingFieldsProps): ReactNode {
   const listed = useLive("/calendars", { everyMs: 30_000 }).data?.items.map(({ name }) => name) ?? [];
   const none = { value: "", label: onHoliday === "skip" ? "None" : "Weekends only" };
   const moves = [

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { strictObject, textSchema } from "../../model/validate";
-import { defineDestination, lineSchema } from "../model/declaration";
+import { defineDestination, lineSchema, targetSchema } from "../model/declaration";
 
 const pathSchema = lineSchema
   .min(1, "cannot be empty")
@@ -19,11 +19,12 @@ export const file = defineDestination({
      * For a file or S3: the path under `deliveries.file.root`, or the object's key. It may hold the same
      * placeholders as `subject`.
      */
-    path: pathSchema,
+    path: targetSchema(pathSchema),
   }),
   shown: z.object({ type, path: z.string() }),
   target: {
     name: "path",
+    whenEmpty: "cannot be empty",
     label: "Path",
     placeholder: "sales/{date}-{filename}",
     hint: "Under the config's file root. It may hold {name}, {date}, {time}, {filename} and a row's {column}.",

@@ -7,6 +7,16 @@ export const lineSchema = textSchema.regex(/^[^\p{Cc}\u2028\u2029]*$/u, {
   abort: true,
 });
 
+/** A destination's target, which is empty where the rows of a `forEach` give it. `targetFault` refuses that elsewhere. */
+export function targetSchema<Value extends string | string[]>(
+  schema: z.ZodType<Value, Value>,
+): z.ZodPrefault<z.ZodType<Value | "", Value | "">> {
+  const orEmpty: z.ZodType<Value | "", Value | ""> = z.union([schema, z.literal("")], {
+    error: ({ errors }) => errors[0]?.[0]?.message,
+  });
+  return orEmpty.prefault("");
+}
+
 /** A recipient that the mail server would not take. */
 export const refusalSchema = z.object({
   address: z.string(),
@@ -105,7 +115,7 @@ export interface Declaration<
   /** What a reply holds. It has no secret and no checks, since a viewer sees any URL by its host alone. */
   shown: Shown;
   /** The field that says where it sends. Lists show it, searches match it, and its CSV column is `to`. */
-  target: FormField & { name: keyof z.output<Shown> & string };
+  target: FormField & { name: keyof z.output<Shown> & string; whenEmpty: string };
   /** Its other fields, each a text or a list of them. Each has a CSV column of its name. */
   options: Record<Option, FormField>;
   icon: "mail" | "webhook" | "file";

@@ -241,6 +241,28 @@ test("a shared schedule moves its subscriptions, and does no more than its previ
   expect(await refusal("DELETE", path)).toMatch(/409 .*1 subscription/);
 });
 
+test("a shared schedule with no days off leaves them to each subscription", async () => {
+  const path = "/shared-schedules/offices";
+  await api.post("/shared-schedules", { name: "offices", cron: "0 9 L * *" });
+  const own = await subscribe("own days", { schedule: "offices", calendar: "deployed", onHoliday: "before" });
+  const plain = await subscribe("no days", { schedule: "offices" });
+  const both = () => Promise.all([own, plain].map(nextOf));
+  await api.patch(path, { cron: "0 7 L * *" });
+  expect(await both()).toEqual(["2090-04-27T07:00", "2090-04-30T07:00"]);
+  expect(await refusal("PATCH", `/subscriptions/${plain.id}`, { calendar: "none" })).toMatch(
+    /400 calendar: no/,
+  );
+
+  expect(await refusal("PATCH", path, { onHoliday: "after" })).toMatch(/409 .*1 subscription \(own days\)/);
+  await api.patch(path, { calendar: "deployed", onHoliday: "before" });
+  expect(await both()).toEqual(["2090-04-27T07:00", "2090-04-27T07:00"]);
+  expect(await refusal("PATCH", `/subscriptions/${own.id}`, { calendar: null })).toMatch(
+    /400 calendar: is set by/,
+  );
+  await api.patch(path, { calendar: null, onHoliday: "skip" });
+  expect(await both()).toEqual(["2090-04-30T07:00", "2090-04-30T07:00"]);
+});
+
 test("the resume of a shared schedule leaves those that are paused on their own", async () => {
   const path = "/shared-schedules/pausing";
   await api.post("/shared-schedules", { name: "pausing", ...MONTH_END });

@@ -13,6 +13,6 @@ export { loadRunning } from "./run/load";
 export { answerConsole, askWorker } from "./preview/ask-worker";
 export { readLiveTasks } from "./role/status";
 export { previewRows } from "./preview/preview-rows";
-export { readParamsSchema, readReports, readSavedReports } from "./read-reports";
+export { readReports, readSavedReports, readTraits, type TaskTraits } from "./read-reports";
 export { reportJob } from "./report-job";
 export { addSavedReport } from "./saved/write-saved";

@@ -40,13 +40,22 @@ export async function readReports(sql: Queryable): Promise<Report[]> {
   return [...saved, ...declared].sort((a, b) => a.name.localeCompare(b.name, "en"));
 }
 
-/** The JSON Schema of the params of any report or task, if it has one. */
-export async function readParamsSchema(sql: Queryable, name: string): Promise<JsonSchema | undefined> {
+export interface TaskTraits {
+  /** The JSON Schema of its params, if it has one. */
+  schema: JsonSchema | undefined;
+  isSql: boolean;
+}
+
+/** Of any report or task. */
+export async function readTraits(sql: Queryable, name: string): Promise<TaskTraits> {
   const [saved] = await readSaved(sql, sql`where r.name = ${name}::text`);
-  if (saved) return { ...saved.paramsSchema, [NUMBERS_AS_TEXT]: true };
-  const [published] = await sql<{ schema: JsonSchema | null }[]>`
-    select settings -> 'payloadSchema' as schema from signalbox.catalogue where kind = 'task' and name = ${name}::text`;
-  return published?.schema ?? undefined;
+  if (saved) return { schema: { ...saved.paramsSchema, [NUMBERS_AS_TEXT]: true }, isSql: true };
+  const [published] = await sql<{ settings: TaskSettings }[]>`
+    select settings from signalbox.catalogue where kind = 'task' and name = ${name}::text`;
+  return {
+    schema: published?.settings.payloadSchema ?? undefined,
+    isSql: published?.settings.isSql ?? false,
+  };
 }
 
 export function noSuchReport(name: string, reports: readonly Report[]): string {

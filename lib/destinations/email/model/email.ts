@@ -1,11 +1,12 @@
-import { shown, type EmailDestination } from "./shown";
 import * as z from "zod";
 import { durationMs, strictObject, textSchema, wholeNumber } from "../../../model/validate";
-import { defineDestination, lineSchema, type Reach } from "../../model/declaration";
+import { defineDestination, lineSchema, targetSchema, type Reach } from "../../model/declaration";
 import { isAddress, parseMailboxes, type Mailbox } from "./mailboxes";
+import { shown, type EmailDestination } from "./shown";
 import { isAddressTemplate, parseTemplates } from "./templates";
 
 const MAX_RECIPIENTS = 500;
+const NOBODY = "name at least one address";
 
 const addressListSchema = textSchema
   .max(50_000)
@@ -30,7 +31,7 @@ function listSchema(
       const wrong = mailboxes.find(({ address }) => !isValid(address));
       const lines = /[\r\n]/.test(String(to)) ? ". A line break starts a new recipient" : "";
       if (wrong) context.addIssue(`"${wrong.address.slice(0, 100)}" is not an email address${lines}`);
-      else if (mailboxes.length === 0 && !mayBeEmpty) context.addIssue("name at least one address");
+      else if (mailboxes.length === 0 && !mayBeEmpty) context.addIssue(NOBODY);
       else if (mailboxes.length > MAX_RECIPIENTS) {
         context.addIssue(`has more than the limit of ${MAX_RECIPIENTS} addresses`);
       }
@@ -84,7 +85,7 @@ export const email = defineDestination({
      * For email: the recipients.
      * @takes string or list of strings
      */
-    to: recipientsSchema,
+    to: targetSchema(recipientsSchema),
     /**
      * For email. It may hold `{name}`, `{filename}`, `{id}`, `{date}`, `{time}` and a row's `{column}`.
      * @default the subscription's name
@@ -112,6 +113,7 @@ export const email = defineDestination({
   shown,
   target: {
     name: "to",
+    whenEmpty: NOBODY,
     label: "To",
     placeholder: "sales@example.com, finance@example.com",
     hint: "One to a line, between commas, or as pasted from Outlook.",

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { strictObject } from "../../../model/validate";
-import { defineDestination } from "../../model/declaration";
+import { defineDestination, targetSchema } from "../../model/declaration";
 import { bucketSchema, pathSchema, settingsSchema } from "./settings";
 
 const type = z.literal("s3");
@@ -10,11 +10,12 @@ export const s3 = defineDestination({
     type,
     /** For S3: one of `deliveries.s3.buckets`. */
     bucket: bucketSchema,
-    path: pathSchema,
+    path: targetSchema(pathSchema),
   }),
   shown: z.object({ type, bucket: z.string(), path: z.string() }),
   target: {
     name: "path",
+    whenEmpty: "cannot be empty",
     label: "Path",
     placeholder: "sales/{date}/{filename}",
     hint: "The object's key. It may hold {name}, {date}, {time}, {filename} and a row's {column}.",

@@ -1,12 +1,14 @@
 import * as z from "zod";
 import { isHostOnly } from "../../../model/masking/mask-url";
 import { durationMs, strictObject } from "../../../model/validate";
-import { defineDestination, lineSchema } from "../../model/declaration";
+import { defineDestination, lineSchema, targetSchema } from "../../model/declaration";
 import { secretOrVariable, variableNameSchema } from "./secret";
+
+const URL_HINT = 'expected a URL that starts with "https://" or "http://"';
 
 export const urlSchema = lineSchema.max(2000).superRefine((text, context) => {
   const url = /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
-  if (!url) context.addIssue('expected a URL that starts with "https://" or "http://"');
+  if (!url) context.addIssue(URL_HINT);
   else if (url.username || url.password) {
     context.addIssue("cannot hold a user name or password, since the URL is shown. Use `secret`");
   } else if (isHostOnly(text)) {
@@ -47,7 +49,7 @@ export const webhook = defineDestination({
   schema: strictObject({
     type,
     /** For a webhook: the report is the body of a POST to this URL. */
-    url: urlSchema,
+    url: targetSchema(urlSchema),
     /**
      * For a webhook: signs its requests. `"whsec_…"` is stored as plain text, and no reply shows it. `{ env }` is
      * read by each node from its environment. An update that leaves it out keeps it, and null removes it.
@@ -58,6 +60,7 @@ export const webhook = defineDestination({
   shown: z.object({ type, url: z.string() }),
   target: {
     name: "url",
+    whenEmpty: URL_HINT,
     label: "URL",
     placeholder: "https://example.com/reports",
     hint: "The report is the body of a POST.",

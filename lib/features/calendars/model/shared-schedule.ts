@@ -6,7 +6,7 @@ import { nameSchema, strictObject } from "../../../model/validate";
 import { cronSchema, timezoneSchema } from "../../subscriptions/model/cron/cron";
 import { changeRequestShape } from "./change";
 
-/** What a shared schedule decides for its subscriptions. */
+/** What a shared schedule may decide for its subscriptions. */
 export const SHARED_KEYS = ["cron", "timezone", "calendar", "onHoliday"] as const;
 
 /** POST /shared-schedules */
@@ -24,6 +24,18 @@ export const sharedScheduleInputSchema = strictObject({
 });
 export type SharedScheduleInput = z.output<typeof sharedScheduleInputSchema>;
 export type SharedTiming = Omit<SharedScheduleInput, "name">;
+
+/** One that has none leaves `calendar` and `onHoliday` to each of its subscriptions. */
+export function hasDaysOff({ calendar, onHoliday }: Pick<SharedTiming, "calendar" | "onHoliday">): boolean {
+  return calendar !== null || onHoliday !== "skip";
+}
+
+/** What a shared schedule does decide. */
+export type DecidedTiming = Pick<SharedTiming, "cron" | "timezone"> & Partial<SharedTiming>;
+
+export function decidedBy({ cron, timezone, calendar, onHoliday }: SharedTiming): DecidedTiming {
+  return { cron, timezone, ...(hasDaysOff({ calendar, onHoliday }) && { calendar, onHoliday }) };
+}
 
 /** PATCH /shared-schedules/:name */
 export const sharedScheduleEditSchema = strictObject({

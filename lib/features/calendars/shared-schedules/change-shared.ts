@@ -4,7 +4,7 @@ import { orm } from "../../../../db/orm";
 import { sharedSchedule as shared } from "../../../../db/schema/calendars";
 import { SignalboxError } from "../../../model/errors";
 import { pick } from "../../../model/pick";
-import { counted } from "../../../model/text/words";
+import { counted, listed } from "../../../model/text/words";
 import { changeBetween } from "../../../server/audit/write-audit";
 import { refuseStaleEdit } from "../../../server/refuse-stale-edit";
 import type { Call } from "../../../server/route";
@@ -12,6 +12,8 @@ import { asWriter, calendarFaults, readCalendars, refuseFaults } from "../../sub
 import { applyChange } from "../apply-change";
 import type { ChangeReceipt, ChangeRequest } from "../model/change";
 import {
+  decidedBy,
+  hasDaysOff,
   SHARED_KEYS,
   type SharedSchedule,
   type SharedScheduleEdit,
@@ -25,6 +27,25 @@ type Named<Body = unknown> = Call<{ name: string }, unknown, Body>;
 
 async function checkCalendar(tx: Queryable, timing: SharedTiming): Promise<void> {
   if (timing.calendar !== null) refuseFaults(calendarFaults(timing, await readCalendars(tx)));
+}
+
+/** Or they would be lost. */
+async function refuseOwnDaysOff(
+  tx: Queryable,
+  name: string,
+  { calendar, onHoliday }: SharedTiming,
+): Promise<void> {
+  const own = await tx<{ name: string }[]>`
+    select name from signalbox.subscription
+    where schedule = ${name}::text and (calendar is not null or on_holiday <> 'skip')
+      and (calendar, on_holiday) is distinct from (${calendar}::text, ${onHoliday}::text)
+    order by name`;
+  if (own.length === 0) return;
+  const names = listed(own.map((each) => each.name));
+  throw new SignalboxError(
+    "conflict",
+    `This would replace the calendar and onHoliday of ${counted(own.length, "subscription")} (${names}). Clear those first.`,
+  );
 }
 
 export function createSharedSchedule(
@@ -62,8 +83,10 @@ export function editSharedSchedule(call: Named<SharedScheduleEdit>): Promise<Cha
       })),
     );
     await checkCalendar(tx, timing);
+    if (hasDaysOff(timing) && !hasDaysOff(before)) await refuseOwnDaysOff(tx, stored.name, timing);
     return {
-      retiming: { schedule: stored.name, timing },
+      // Days off that it gives up leave its subscriptions too.
+      retiming: { schedule: stored.name, timing: hasDaysOff(before) ? timing : decidedBy(timing) },
       intent: { schedule: stored.name, timing, replaces: before },
       tell: tellRetimed,
       note: changeBetween(before, timing),

@@ -1,4 +1,3 @@
-import { answerConsole } from "./ask-worker";
 import type { WorkerContext } from "../../../engine/worker/worker-part";
 import { messageOf } from "../../../model/errors";
 import type { JobContext } from "../../../model/jobs/task";
@@ -13,6 +12,7 @@ import { PREVIEW_MS } from "../model/config";
 import { runReport } from "../run/run-report";
 import { runSaved } from "../run/saved-report";
 import { ReportError } from "../run/sql-fault";
+import { answerConsole } from "./ask-worker";
 import type { PreviewRequest, Reply } from "./request";
 
 /** How long a save waits for a first row. What a slower query does wrong is refused when it runs. */
@@ -48,8 +48,8 @@ function toRows(result: unknown, task: string): Rows {
 }
 
 async function run(request: PreviewRequest, ctx: JobContext, worker: WorkerContext): Promise<Preview> {
-  const { params, dueAt, timezone, limit } = request;
-  ctx.delivery = { id: "0", dueAt, scheduledFor: dueAt, timezone };
+  const { params, dueAt, scheduledFor = dueAt, timezone, limit } = request;
+  ctx.delivery = { id: "0", dueAt, scheduledFor, timezone };
   const options = { limit: limit + 1, timeoutMs: PREVIEW_MS };
   if ("task" in request)
     return collect(toRows(await runReport(request.task, params, ctx, worker, options), request.task), limit);

@@ -1,4 +1,3 @@
-import type { PreviewRequest } from "./request";
 import type { Sql } from "../../../../db/connection";
 import { SignalboxError } from "../../../model/errors";
 import type { Draft, Preview } from "../model/api";
@@ -8,16 +7,31 @@ import { noSuchReport, readReports } from "../read-reports";
 import { readLiveTasks, readSavedStatus } from "../role/status";
 import { refuseDraft } from "../saved/refuse-draft";
 import { askWorker } from "./ask-worker";
+import type { PreviewRequest } from "./request";
 
 export interface PreviewOptions {
   params?: unknown;
   dueAt?: Date | string | undefined;
+  /** As in `ctx.delivery`. */
+  scheduledFor?: Date;
   timezone?: string;
   limit: number;
 }
 
-const toRequest = ({ params = {}, dueAt = new Date(), timezone = "UTC", limit }: PreviewOptions) =>
-  ({ params, dueAt: new Date(dueAt).toISOString(), timezone, limit }) as const;
+const toRequest = ({
+  params = {},
+  dueAt = new Date(),
+  scheduledFor,
+  timezone = "UTC",
+  limit,
+}: PreviewOptions) =>
+  ({
+    params,
+    dueAt: new Date(dueAt).toISOString(),
+    scheduledFor: scheduledFor?.toISOString(),
+    timezone,
+    limit,
+  }) as const;
 
 function askForPreview(sql: Sql, request: PreviewRequest, signal?: AbortSignal): Promise<Preview> {
   const name = `Preview of ${"task" in request ? request.task : "a query"}`;

@@ -9,7 +9,7 @@ import { ReportError } from "./sql-fault";
 
 /**
  * Runs a saved report, a report of the config or any task as a part of the job that is running, and gives what it
- * returns. Set `ctx.delivery` first.
+ * returns. Set `ctx.delivery` first. It changes `params` in place.
  */
 export async function runReport(
   name: string,
@@ -24,7 +24,7 @@ export async function runReport(
   if (!handler) throw new ReportError("run", `The config of this node has no task or report "${name}"`);
   let payload: unknown;
   try {
-    payload = resolveDue(structuredClone(params), ctx);
+    payload = resolveDue(params, ctx);
     if (handler.payload) payload = await checkPayload(handler.payload, payload, "params");
   } catch (error) {
     throw new ReportError("run", messageOf(error));

@@ -1,11 +1,17 @@
 import type * as z from "zod";
 import type { Queryable } from "../../../../db/connection";
-import { declarationOf, type Destination, type DestinationInput } from "../../../destinations/model";
+import {
+  declarationOf,
+  destinationSchema,
+  type Destination,
+  type DestinationInput,
+} from "../../../destinations/model";
 import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";
 import type { Redactor } from "../../../model/masking/redactor";
 import { toJsonText } from "../../../model/text/json-text";
 import { cutShort } from "../../../model/text/words";
+import { validate } from "../../../model/validate";
 import { readRedactor } from "../../../server/redaction/read-redactor";
 import { restoreWith } from "../../../server/redaction/restore";
 import { refuseStaleEdit } from "../../../server/refuse-stale-edit";
@@ -53,10 +59,9 @@ function withFields(stored: Destination, given: DestinationFields): DestinationI
   const shape: Partial<Record<string, z.ZodType>> = schema.shape;
   const merged: Record<string, unknown> = { ...stored };
   for (const [field, value] of Object.entries(fields)) {
-    merged[field] = field === "secret" ? value : (value ?? undefined);
-    const fault = shape[field]
-      ? shape[field].safeParse(merged[field]).error?.issues[0]?.message
-      : `a destination of type ${type} has none`;
+    const parsed = shape[field]?.safeParse(field === "secret" ? value : (value ?? undefined));
+    const fault = parsed ? parsed.error?.issues[0]?.message : `a destination of type ${type} has none`;
+    merged[field] = parsed?.data;
     if (fault) throw new SignalboxError("invalid", `destination.${field}: ${fault}`);
   }
   return merged as DestinationInput;
@@ -138,7 +143,7 @@ export async function editSubscription(
       patch.destination =
         stored.destination && !isWholeDestination(destination)
           ? withFields(stored.destination, destination)
-          : (destination as DestinationInput);
+          : validate(destinationSchema, destination);
     }
     if (!stored.declared && patch.task && patch.task !== stored.task) await refuseUnknownTask(tx, patch.task);
     const { name, steered } = await updateSubscription(tx, id, patch, actor);

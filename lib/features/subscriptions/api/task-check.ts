@@ -8,7 +8,7 @@ import { readSavedReports } from "../../reports";
 import type { TaskChecks } from "../csv/plan-row";
 import { remembered } from "../model/remembered";
 import { noSuchReport, readReportNames } from "../ownership/analyst-rules";
-import { needsParamsCheck, paramsCheck, withNoneRequired } from "../saving/check-params";
+import { listParamsFault, needsParamsCheck, paramsCheck, withNoneRequired } from "../saving/check-params";
 
 /** The checks of a task's name and of its params, by what nodes have ever published. An analyst knows only reports. */
 export async function readTaskChecks(sql: Queryable): Promise<TaskChecks> {
@@ -31,5 +31,6 @@ export async function readTaskChecks(sql: Queryable): Promise<TaskChecks> {
       needsParamsCheck(change)
         ? (change.settings.forEach ? rowsCheckOf : checkOf)(change.settings.task)(change.settings.params)
         : undefined,
+    checkListParams: (change) => listParamsFault(change, checkOf),
   };
 }

@@ -56,7 +56,7 @@ export type Cells = Partial<Record<Column, string>>;
 const REQUIRED = ["name", "cron", "task", "type", "to"] as const;
 
 /** A row that follows a shared schedule may leave these empty. */
-const OF_SCHEDULE: readonly Column[] = ["cron", "timezone", "calendar", "onHoliday"];
+const OF_SCHEDULE: readonly Column[] = ["cron", "timezone"];
 
 /** The task's name, or JSON if there is more to it. */
 function forEachText(forEach: Settings["forEach"], redactor: Redactor | undefined): string {
@@ -159,9 +159,10 @@ export function fromCells(
   const faults = new Map<Column, string>();
   const cells = { ...row };
   const follows = Boolean(cells.schedule ?? stored?.schedule);
+  const hasRows = Boolean(cells.forEach ?? stored?.forEach);
   for (const column of OF_SCHEDULE) if (follows && cells[column] === "") delete cells[column];
   for (const column of REQUIRED) {
-    if (follows && column === "cron") continue;
+    if ((follows && column === "cron") || (hasRows && column === "to")) continue;
     if (cells[column] === "") faults.set(column, "is empty");
     else if (cells[column] === undefined && !stored)
       faults.set(column, "is missing, and a new subscription needs it");

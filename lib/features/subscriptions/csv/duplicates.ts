@@ -9,11 +9,18 @@ import { settingColumns, type Change, type Settings } from "../saving/stored-sub
 import { checksum } from "./export-stamp";
 import type { PlannedRow } from "./plan-row";
 
-type Traits = Pick<Settings, "name" | "task" | "cron" | "timezone" | "params" | "destination">;
+type Traits = Pick<Settings, "name" | "task" | "cron" | "timezone" | "params" | "destination" | "forEach">;
 
 /** From the closest likeness to the loosest. The first tells `007` from `008`, where all else is the same. */
-function likenesses({ name, task, cron, timezone, destination, params }: Traits): string[] {
-  const sends = JSON.stringify([task, cron, timezone, destination?.type, destinationTarget(destination)]);
+function likenesses({ name, task, cron, timezone, destination, params, forEach }: Traits): string[] {
+  const sends = JSON.stringify([
+    task,
+    cron,
+    timezone,
+    destination?.type,
+    destinationTarget(destination),
+    forEach,
+  ]);
   return [`${sends}${params} ${Number(name)}`, sends + params, sends];
 }
 

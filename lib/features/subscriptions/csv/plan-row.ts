@@ -33,6 +33,8 @@ export interface TaskChecks {
   checkTask(task: string): string | undefined;
   /** Says why the task would refuse a row's params, if it would. */
   checkParams(change: Change): string | undefined;
+  /** The same for the task and params of its `forEach`. */
+  checkListParams(change: Change): string | undefined;
 }
 
 export interface RowChecks extends Partial<TaskChecks> {
@@ -69,7 +71,7 @@ function changedFields(stored: StoredSubscription, settings: Settings, checks: R
 function readSettings(
   cells: Cells,
   stored: StoredSubscription | undefined,
-  { checkTask, checkParams, redactor, allowEnv, bounds, checkTiming }: RowContext,
+  { checkTask, checkParams, checkListParams, redactor, allowEnv, bounds, checkTiming }: RowContext,
 ): { settings?: Settings; faults: Map<Column, string> } {
   const { patch, faults } = fromCells(cells, stored);
   const { task } = cells;
@@ -81,8 +83,11 @@ function readSettings(
   if (unknownRows) faults.set("forEach", unknownRows);
 
   const { settings, faults: untimely } = checkTiming({ stored, settings: applyPatch(stored, patch) });
-  for (const [key, message] of Object.entries(untimely))
-    faults.set(COLUMNS.find((column) => column === key) ?? "cron", message);
+  for (const [key, message] of Object.entries(untimely)) {
+    const column = COLUMNS.find((each) => each === key) ?? "cron";
+    // An empty cell takes what its shared schedule sets.
+    if (settings.schedule === null || cells[column] !== "") faults.set(column, message);
+  }
   const badSecret = newSecretFault({ stored, settings }, allowEnv);
   if (badSecret) faults.set(settings.secretEnv ? "secretEnv" : "secret", badSecret);
   for (const { field, message } of recipientFaults({ stored, settings }, bounds))
@@ -100,6 +105,8 @@ function readSettings(
       const [sent, old] = [JSON.stringify(patch.forEach), JSON.stringify(stored?.forEach ?? undefined)];
       settings.forEach = forEachSchema.parse(JSON.parse(restoreWith(redactor, sent, old, "forEach")));
     }
+    const badList = checkListParams?.({ stored, settings });
+    if (badList) faults.set("forEach", `params: ${badList}`);
   } catch (error) {
     faults.set("forEach", messageOf(error));
   }

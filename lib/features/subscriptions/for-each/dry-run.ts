@@ -7,18 +7,19 @@ import type { Reach } from "../../../destinations/model/declaration";
 import { fillPath, type Filling } from "../../../destinations/placeholders";
 import { messageOf, SignalboxError } from "../../../model/errors";
 import { rowsOf } from "../../../model/rows";
-import { previewRows, readParamsSchema } from "../../reports";
+import { previewRows, readTraits, type TaskTraits } from "../../reports";
 import { inSteps } from "../csv/in-steps";
 import { MOST_ROWS, type DryRun, type DryRunQuery } from "../model/for-each";
 import { reachFault, readBounds, type Bounds } from "../recipients/check-recipients";
 import type { Settings } from "../saving/stored-subscription";
+import { scheduledFor } from "../scheduling/scheduled-for";
 import { copiedOnAll, forEachFault } from "./check-settings";
 import { judgeRows, type JudgedList, type JudgedRow, type RowSettings } from "./judge-rows";
 import { withoutTo } from "./name-row";
 import { LIST_BYTES_LIMIT, listTooLong, readList } from "./read-list";
 import { rowDestination } from "./row-destination";
 
-type Judged = Omit<RowSettings, "schema">;
+type Judged = Omit<RowSettings, keyof TaskTraits>;
 
 function toJudged(settings: Settings): Judged {
   const { task, params, forEach, destination, secret, secretEnv } = settings;
@@ -30,18 +31,19 @@ function toJudged(settings: Settings): Judged {
 }
 
 /** Has a worker run the list, and judges it as an occurrence would. It throws a `deliveryError` if all of it fails. */
-export async function previewList(
+async function previewList(
   sql: Sql,
   settings: Settings,
   dueAt: Date,
   signal?: AbortSignal,
 ): Promise<JudgedList> {
   const judged = toJudged(settings);
-  const request = { ...judged.forEach, dueAt, timezone: settings.timezone, limit: MOST_ROWS + 1 };
+  const due = { dueAt, scheduledFor: await scheduledFor(sql, settings, dueAt), timezone: settings.timezone };
+  const request = { ...judged.forEach, ...due, limit: MOST_ROWS + 1 };
   const { columns, rows, more } = await previewRows(sql, request, signal);
   const list = await readList(rowsOf(columns, [rows]));
   if (more) throw listTooLong(LIST_BYTES_LIMIT);
-  return judgeRows(list, { ...judged, schema: await readParamsSchema(sql, judged.task) });
+  return judgeRows(list, { ...judged, ...(await readTraits(sql, judged.task)) });
 }
 
 /** Where a row would go, and why its send would be refused there, as far as that is known before it. */

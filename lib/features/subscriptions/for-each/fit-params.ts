@@ -1,3 +1,4 @@
+import { loosely } from "../../../destinations/model/placeholder";
 import type { JsonSchema } from "../../../model/config/payload-schema";
 import type { Cell, Column, ColumnKind } from "../../../model/rows";
 import { roundedNumberFault } from "../../../model/text/json-text";
@@ -17,9 +18,6 @@ export const isTo = ({ name }: Pick<Column, "name">): boolean => name.trim().toL
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
-
-/** PostgreSQL folds `customerId` to `customerid`, and an analyst writes `customer_id`. */
-const loosely = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
 const typeOf = (value: unknown): string => (Array.isArray(value) ? "array" : typeof value);
 

@@ -5,6 +5,7 @@ import { runCli } from "../../../test-support/cli";
 import { SECRET } from "../../../test-support/report-desk";
 import { startRowsDesk } from "../../../test-support/rows-desk";
 import { until } from "../../../test-support/until";
+import { importFile } from "../api/import-file";
 
 let desk, api, sql, mail, hooks;
 beforeAll(async () => {
@@ -457,4 +458,54 @@ test("saving lets rows give the required params, and refuses what could not run"
   const [{ stored }] =
     await sql`select for_each as stored from signalbox.subscription where id = ${subscription.id}`;
   expect(stored.params).toEqual({ iban: "DE12" });
+});
+
+describe("a destination with no target of its own", () => {
+  const refusal = async (method, path, body) => (await api.request(method, path, body)).body.error?.message;
+
+  test("sends by the list's column, and to nobody if that is missing", async () => {
+    const destination = { type: "email", subject: "For {customerId}" };
+    const subscription = await desk.forEach("bare", customers("bare", 1), { destination });
+    expect(subscription.destination).toEqual({ ...destination, to: "" });
+    await edit(subscription, { destination: subscription.destination });
+    expect(outcomes(await desk.runAll(subscription))).toEqual(["delivered"]);
+    expect(mail.mailTo("bare1@example.com")).toMatchObject([{ subject: "For 1" }]);
+
+    await desk.setList("bare", [{ customer_id: 1, email: "bare1@example.com" }]);
+    expect((await desk.runAll(subscription))[1]).toMatchObject({
+      cause: "bad-list",
+      error: expect.stringContaining('no column "to" (it has customer_id and email)'),
+    });
+    expect(await refusal("PATCH", `/subscriptions/${subscription.id}`, { forEach: null })).toBe(
+      "destination.to: name at least one address",
+    );
+  });
+
+  test("needs a list, and no signing secret", async () => {
+    const given = { name: "no target", cron: "0 0 1 1 *", task: "gated" };
+    expect(await refusal("POST", "/subscriptions", { ...given, destination: { type: "file" } })).toBe(
+      "destination.path: cannot be empty",
+    );
+    const signed = { ...given, forEach: listOf("none"), destination: { type: "webhook", secret: SECRET } };
+    expect(await refusal("POST", "/subscriptions", signed)).toMatch(
+      /^destination.url: is needed with a signing/,
+    );
+  });
+
+  test("is not what an edit of other fields leaves", async () => {
+    const subscription = await desk.forEach("kept", []);
+    const { destination } = await edit(subscription, { destination: { type: "email", subject: "New" } });
+    expect(destination).toEqual({ type: "email", to: "analyst@example.com", subject: "New" });
+    expect((await edit(subscription, { destination: { to: "" } })).destination.to).toBe("");
+  });
+});
+
+test("an import takes an empty to beside forEach, and checks the list's params", async () => {
+  const load = (forEach) => {
+    const file = `name,cron,task,type,to,forEach\nImported,0 0 1 1 *,gated,email,,${forEach}\n`;
+    return importFile(sql, Buffer.from(file), { actor: "test", dryRun: true, overwrite: false });
+  };
+  expect(await load("customers")).toMatchObject({ created: 1 });
+  await expect(load("")).rejects.toThrow(/to\b.*is empty/);
+  await expect(load("statement")).rejects.toThrow(/forEach.*customerId: is missing/);
 });

@@ -2,13 +2,14 @@ import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { declarationOf, destinationTarget, type Destination } from "../../../destinations/model";
 import { fillPath } from "../../../destinations/placeholders";
-import { NUMBERS_AS_TEXT, type JsonSchema } from "../../../model/config/payload-schema";
+import { NUMBERS_AS_TEXT } from "../../../model/config/payload-schema";
 import { messageOf } from "../../../model/errors";
 import { groupBy } from "../../../model/group-by";
 import type { Cell } from "../../../model/rows";
 import { toJsonText } from "../../../model/text/json-text";
 import { isStorable, toStorable, UNSTORABLE_HINT } from "../../../model/text/storable-text";
 import { listed } from "../../../model/text/words";
+import type { TaskTraits } from "../../reports";
 import { inSteps } from "../csv/in-steps";
 import { SAME_FOR_ALL, UNSTORABLE_JSON, type RowValues } from "../model/for-each";
 import type { ForEach } from "../model/input";
@@ -18,15 +19,13 @@ import { badList, type List } from "./read-list";
 import { recipientFault } from "./row-destination";
 
 /** What rows are judged against. */
-export interface RowSettings {
+export interface RowSettings extends TaskTraits {
   task: string;
   /** JSON text. */
   params: string;
   forEach: ForEach;
   destination: Destination;
   signed: boolean;
-  /** Of the task's params. */
-  schema: JsonSchema | undefined;
 }
 
 export interface JudgedRow {
@@ -56,17 +55,24 @@ function readTo(cell: Cell): string {
   }
 }
 
-/** The row's path, where its id and its report's name are taken to be its own. The send refuses any clash that is left. */
-function pathOf({ number, to, values }: JudgedRow, destination: Destination): string {
+/** The row's path, where its id, and the name that a task gives its report, are taken to be its own. The send refuses any clash that is left. */
+function pathOf({ number, to, values }: JudgedRow, { destination, isSql }: RowSettings): string {
   const own = `row ${number}`;
-  const filling = { id: own, filename: own, name: "", dueAt: new Date(0), timezone: "UTC", row: values };
+  const filling = {
+    id: own,
+    filename: isSql ? "report" : own,
+    name: "",
+    dueAt: new Date(0),
+    timezone: "UTC",
+    row: values,
+  };
   return posix.normalize(fillPath(to ?? destinationTarget(destination), filling)).toLowerCase();
 }
 
 /** Nothing tells whose file it is, so no row writes it. */
-function refuseSharedPaths(rows: readonly JudgedRow[], destination: Destination): void {
+function refuseSharedPaths(rows: readonly JudgedRow[], settings: RowSettings): void {
   const sound = rows.filter(({ fault }) => !fault);
-  for (const sharing of groupBy(sound, (row) => pathOf(row, destination))) {
+  for (const sharing of groupBy(sound, (row) => pathOf(row, settings))) {
     const [first, second] = sharing;
     if (!second || new Set(sharing.map(({ params }) => JSON.stringify({ ...params, to: null }))).size === 1)
       continue;
@@ -122,6 +128,12 @@ export async function judgeRows(list: List, settings: RowSettings): Promise<Judg
   }
 
   const toAt = columns.findIndex((column) => column.isTo);
+  if (toAt < 0 && list.rows.length > 0 && destinationTarget(destination) === "") {
+    const names = listed(columns.map(({ name }) => name));
+    throw badList(
+      `The list has no column "to" (it has ${names}), and the destination has no ${target.name} of its own`,
+    );
+  }
   const paramsFault = paramsJudge(settings, base, fits);
   function judge(cells: Cell[], number: number): JudgedRow {
     const stored = cells.map((cell) => cell && toStorable(cell));
@@ -139,6 +151,6 @@ export async function judgeRows(list: List, settings: RowSettings): Promise<Judg
     // A console has others to serve.
     await setImmediate();
   }
-  if (target.name === "path") refuseSharedPaths(rows, destination);
+  if (target.name === "path") refuseSharedPaths(rows, settings);
   return { rows, columns };
 }

@@ -20,8 +20,8 @@ export function recipientFault(destination: Destination, to: string, signed: boo
 
 /** The destination with a row's `to` in place of its target. It throws if that cannot be. */
 export function rowDestination(destination: Destination, to: string | null, signed: boolean): Destination {
-  if (to === null) return destination;
-  const fault = recipientFault(destination, to, signed);
+  if (to === null && destinationTarget(destination) !== "") return destination;
+  const fault = recipientFault(destination, to ?? "", signed);
   if (fault) throw deliveryError(fault, { cause: BAD_ROW, permanent: true });
   return { ...destination, [declarationOf(destination.type).target.name]: to };
 }

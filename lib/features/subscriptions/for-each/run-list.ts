@@ -4,7 +4,7 @@ import { messageOf } from "../../../model/errors";
 import type { JobContext } from "../../../model/jobs/task";
 import { isContinuation } from "../../../model/jobs/turn";
 import { readRedactor } from "../../../server/redaction/read-redactor";
-import { readParamsSchema } from "../../reports";
+import { readTraits, type TaskTraits } from "../../reports";
 import { isPaused } from "../deliveries/pause-deliveries";
 import { jobFits } from "../reports/store-report";
 import { joinsOfDelivery, stopFor, type Obstacle } from "../sending/check-delivery";
@@ -14,7 +14,7 @@ import { readList } from "./read-list";
 import { rowSource } from "./row-sql";
 import { renewRows, sendSoundRows, storeRows, type Listing } from "./store-rows";
 
-type Settings = Omit<RowSettings, "schema"> & { source: Buffer };
+type Settings = Omit<RowSettings, keyof TaskTraits> & { source: Buffer };
 
 /** Undefined if the subscription has lost its list, or has gone. */
 async function readSettings(sql: Queryable, id: string): Promise<Settings | undefined> {
@@ -103,7 +103,7 @@ export async function runList(
     const read = await readList(result);
     settings = await readSettings(sql, id);
     if (!settings) return await stopFor("outdated", id, ctx);
-    list = await judgeRows(read, { ...settings, schema: await readParamsSchema(sql, settings.task) });
+    list = await judgeRows(read, { ...settings, ...(await readTraits(sql, settings.task)) });
   } catch (error) {
     if (!isRow || !(error instanceof Error) || ctx.signal.aborted || !(await goWithoutList(id, ctx)))
       throw error;

@@ -67,3 +67,15 @@ test("a saved report takes a long id exactly, and sends no row everything once i
   expect(await desk.ended(failed.id)).toMatchObject({ state: "failed", cause: "bad-row" });
   expect(desk.sent("long-one")).toHaveLength(1);
 });
+
+test("a dry run knows that every row's file of a SQL report has one name", async () => {
+  await api.post("/reports", { name: "two", sql: "select unnest(array['north', 'south']) as region" });
+  const dryRun = (path) =>
+    api.post("/subscriptions/dry-run", {
+      task: "by-region",
+      forEach: { task: "two" },
+      destination: { type: "file", path },
+    });
+  expect(await dryRun("{date}/{filename}")).toMatchObject({ good: 0, bad: 2 });
+  expect(await dryRun("{region}/")).toMatchObject({ good: 2, bad: 0 });
+});

@@ -13,7 +13,9 @@ import type { Subscription } from "./subscriptions";
 
 /** The fields of every type of destination. One that two types check differently is checked once the type is known. */
 const fieldShape: Record<string, z.ZodType> = {};
-for (const [field, schema] of DESTINATIONS.flatMap((each) => Object.entries<z.ZodType>(each.schema.shape))) {
+for (const [field, whole] of DESTINATIONS.flatMap((each) => Object.entries<z.ZodType>(each.schema.shape))) {
+  // A target that an edit leaves out stays as it is.
+  const schema = whole instanceof z.ZodPrefault ? z.optional(whole.unwrap()) : whole;
   if (field !== "type") fieldShape[field] = (fieldShape[field] ?? schema) === schema ? schema : z.unknown();
 }
 // Null removes an option.
@@ -36,7 +38,7 @@ const destinationEditSchema = z.preprocess(
       context.addIssue({ code: "custom", path, message });
     return given;
   },
-  z.union([...destinationSchema.options, destinationFieldsSchema]),
+  z.union([destinationFieldsSchema, ...destinationSchema.options]),
 );
 
 /** What `expected` may hold. No reply shows a secret, so `destination.secret` takes the value of `secretChangedAt`. */

@@ -37,7 +37,7 @@ export const subscriptionInputSchema = strictObject({
   task: nameSchema,
   /** The task's payload, or the report's parameters. */
   params: z.unknown().optional(),
-  /** Where the report goes. */
+  /** Where the report goes. With `forEach`, leave out its `to`, `url` or `path` if the list has a column `to`. */
   destination: destinationSchema,
   /**
    * Which occurrences run when they are over a minute overdue: the `latest`, `all` one after another, or `none`. The
@@ -88,7 +88,7 @@ export const subscriptionInputSchema = strictObject({
   startAt: boundSchema.nullish(),
   /** No run happens after this time, or this date in its zone. The date is included. */
   endAt: boundSchema.nullish(),
-  /** A shared schedule, in place of `cron`, `timezone`, `calendar` and `onHoliday`. */
+  /** A shared schedule, in place of `cron` and `timezone`. If it has days off, they replace `calendar` and `onHoliday`. */
   schedule: nameSchema.nullish(),
   /** The email address that is told of failed and missed deliveries. */
   owner: addressSchema.nullish(),

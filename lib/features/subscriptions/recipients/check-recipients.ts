@@ -2,7 +2,7 @@ import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { destinationSettings } from "../../../../db/schema/destinations";
 import { addressFault, hostFault } from "../../../destinations/allowed-domains";
-import { reachOf, type Destination } from "../../../destinations/model";
+import { declarationOf, destinationTarget, reachOf, type Destination } from "../../../destinations/model";
 import type { Reach, RecipientLimit } from "../../../destinations/model/declaration";
 import { OWN_PLACEHOLDERS, placeholdersIn } from "../../../destinations/model/placeholder";
 import { bucketFault } from "../../../destinations/s3/model/settings";
@@ -19,6 +19,8 @@ interface Addressed {
   destination: Destination | null;
   owner: string | null;
   forEach: object | null;
+  secret: string | null;
+  secretEnv: string | null;
 }
 
 export interface RecipientFault {
@@ -55,6 +57,15 @@ function everyoneOf({ destination, owner }: Addressed): Reach[] {
   return [...reachOf(destination), ...owners];
 }
 
+/** Only rows can stand in for a target. */
+function targetFaults({ destination, forEach, secret, secretEnv }: Addressed): RecipientFault[] {
+  if (!destination || destinationTarget(destination) !== "") return [];
+  const { name: field, whenEmpty } = declarationOf(destination.type).target;
+  if (!forEach) return [{ field, message: whenEmpty }];
+  const message = "is needed with a signing secret, to say which host the secret is for";
+  return (secret ?? secretEnv) === null ? [] : [{ field, message }];
+}
+
 /** Without rows, a column in an address could never be filled. */
 function columnFaults({ destination, forEach }: Addressed): RecipientFault[] {
   if (forEach || destination?.type !== "email") return [];
@@ -76,7 +87,8 @@ export function recipientFaults(
   { stored, settings }: { stored: Addressed | undefined; settings: Addressed },
   bounds: Bounds,
 ): RecipientFault[] {
-  if (!bounds.limit && !bounds.buckets) return columnFaults(settings);
+  const unfilled = [...targetFaults(settings), ...columnFaults(settings)];
+  if (!bounds.limit && !bounds.buckets) return unfilled;
   const keyOf = ({ field, name }: Reach): string => `${field} ${name}`;
   const known = new Set(stored && everyoneOf(stored).map(keyOf));
   const faults = new Map<string, string>();
@@ -84,7 +96,7 @@ export function recipientFaults(
     const message = !faults.has(reach.field) && !known.has(keyOf(reach)) && reachFault(reach, bounds);
     if (message) faults.set(reach.field, message);
   }
-  return [...columnFaults(settings), ...[...faults].map(([field, message]) => ({ field, message }))];
+  return [...unfilled, ...[...faults].map(([field, message]) => ({ field, message }))];
 }
 
 export function describeFaults(faults: readonly RecipientFault[]): string {

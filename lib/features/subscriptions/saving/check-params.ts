@@ -7,7 +7,7 @@ import { checkPayload } from "../../../model/jobs/check-payload";
 import type { AnyTask } from "../../../model/jobs/task";
 import { formatPath } from "../../../model/text/format-path";
 import { toJsonText } from "../../../model/text/json-text";
-import { readParamsSchema } from "../../reports";
+import { readTraits } from "../../reports";
 import { dueNow, resolveParams } from "../../reports/model/relative";
 import type { Change } from "./stored-subscription";
 
@@ -106,18 +106,24 @@ export async function refuseUnfitParams(tx: Queryable, change: Change, given?: A
       await checkPayload(given.payload, resolveParams(JSON.parse(params), dueNow()), "params");
     return;
   }
-  const schema = given ? toPayloadSchema(given.payload) : await readParamsSchema(tx, task);
+  const schema = given ? toPayloadSchema(given.payload) : (await readTraits(tx, task)).schema;
   const fault = paramsCheck(task, forEach ? withNoneRequired(schema) : schema)(params);
   if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
 }
 
-/** Throws if the task of a new or changed `forEach` would refuse its params. */
-export async function refuseUnfitList(
-  tx: Queryable,
+/** Why the task of a new or changed `forEach` would refuse its params, if it would. */
+export function listParamsFault(
   { stored, settings: { forEach } }: Change,
-): Promise<void> {
-  if (!forEach || JSON.stringify(forEach) === JSON.stringify(stored?.forEach)) return;
-  const params = toJsonText(forEach.params ?? {}, "forEach.params", true);
-  const fault = paramsCheck(forEach.task, await readParamsSchema(tx, forEach.task))(params);
+  checkOf: (task: string) => ParamsCheck,
+): string | undefined {
+  if (!forEach || JSON.stringify(forEach) === JSON.stringify(stored?.forEach)) return undefined;
+  return checkOf(forEach.task)(toJsonText(forEach.params ?? {}, "forEach.params", true));
+}
+
+export async function refuseUnfitList(tx: Queryable, change: Change): Promise<void> {
+  const { forEach } = change.settings;
+  if (!forEach) return;
+  const { schema } = await readTraits(tx, forEach.task);
+  const fault = listParamsFault(change, (task) => paramsCheck(task, schema));
   if (fault) throw new SignalboxError("invalid", `forEach.params: ${fault}`);
 }

@@ -2,9 +2,8 @@ import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { sharedSchedule } from "../../../../db/schema/calendars";
 import { SignalboxError } from "../../../model/errors";
-import { pick } from "../../../model/pick";
 import { didYouMean } from "../../../model/text/suggest";
-import { SHARED_KEYS } from "../../calendars/model/shared-schedule";
+import { decidedBy, SHARED_KEYS } from "../../calendars/model/shared-schedule";
 import { endFault } from "../model/cron/bounds";
 import { neverRunsFault, newScheduleFaults } from "../model/cron/cron";
 import { readCalendars, withCalendar, type Calendars } from "../scheduling/read-timing";
@@ -42,16 +41,19 @@ export function refuseFaults(faults: TimingFaults): void {
 export async function readTimingCheck(tx: Queryable, given?: readonly Settings[]): Promise<TimingCheck> {
   const names = (key: "schedule" | "calendar"): boolean => given?.some((each) => each[key] !== null) ?? true;
   const rows = names("schedule") ? await orm(tx).select().from(sharedSchedule) : [];
-  const schedules = new Map(rows.map((row) => [row.name, pick(row, SHARED_KEYS)]));
+  const schedules = new Map(rows.map((row) => [row.name, decidedBy(row)]));
   const calendars: Calendars = names("calendar") ? await readCalendars(tx) : new Map();
 
   function sharedFaults({ stored, settings }: Change, name: string): TimingFaults {
     const shared = schedules.get(name);
     if (!shared) return { schedule: unknownName("shared schedule", name, schedules.keys()) };
     // An export, or a reply that is sent back, repeats the values that it has.
-    const own = SHARED_KEYS.filter((key) => ![shared[key], (stored ?? UNSET)[key]].includes(settings[key]));
+    const own = SHARED_KEYS.filter(
+      (key) => key in shared && ![shared[key], (stored ?? UNSET)[key]].includes(settings[key]),
+    );
     const message = `is set by the shared schedule "${name}". Leave it out, or remove the schedule`;
-    return Object.fromEntries(own.map((key) => [key, message]));
+    if (own.length > 0) return Object.fromEntries(own.map((key) => [key, message]));
+    return "calendar" in shared ? {} : ownFaults({ stored, settings: { ...settings, ...shared } });
   }
 
   function ownFaults({ stored, settings }: Change): TimingFaults {

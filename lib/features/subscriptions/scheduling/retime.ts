@@ -2,7 +2,7 @@ import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
 import type { WorkingDays } from "../../calendars/model/days";
-import type { SharedTiming } from "../../calendars/model/shared-schedule";
+import type { DecidedTiming } from "../../calendars/model/shared-schedule";
 import { resumeDeliveries, stopDeliveries } from "../deliveries/pause-deliveries";
 import { moveSpreadRuns } from "../deliveries/waiting-jobs";
 import { nextOccurrence } from "../model/cron/cron";
@@ -15,7 +15,7 @@ import { databaseTime, recordAllDue } from "./record-occurrences";
 /** A change to a calendar or a shared schedule, as its subscriptions see it. */
 export type Retiming =
   | { calendar: WorkingDays & { name: string } }
-  | { schedule: string; timing?: SharedTiming; paused?: boolean };
+  | { schedule: string; timing?: DecidedTiming; paused?: boolean };
 
 export interface Retimed extends Steered {
   subscriptions: number;
@@ -66,7 +66,7 @@ function readGroups(tx: Queryable, change: Retiming): Promise<Group[]> {
 async function plan(tx: Queryable, change: Retiming, now: Date): Promise<[Outcome[], Retimed]> {
   const groups = await readGroups(tx, change);
   const { timing, paused } = "schedule" in change ? change : {};
-  const calendars = await readCalendars(tx, timing ? [...groups, timing] : groups);
+  const calendars = await readCalendars(tx, [...groups, { calendar: timing?.calendar ?? null }]);
   const outcomes: Outcome[] = [];
   const counts = { subscriptions: 0, moved: 0, stopped: 0, switched: 0, pausedAlone: 0 };
   let earliest: Date | null = null;
@@ -106,9 +106,11 @@ export async function retime(tx: Queryable, change: Retiming, actor: string): Pr
   const reached = (await tx<{ id: string }[]>`${reachedBy(tx, change)}`).map(({ id }) => id);
   const [outcomes, retimed] = await plan(tx, change, await recordAllDue(tx, reached));
   const timing = "schedule" in change ? change.timing : undefined;
+  const daysOff = timing?.onHoliday
+    ? tx`calendar = ${timing.calendar ?? null}::text, on_holiday = ${timing.onHoliday}::text,`
+    : tx``;
   const copies = timing
-    ? tx`cron = ${timing.cron}::text, timezone = ${timing.timezone}::text, calendar = ${timing.calendar}::text,
-        on_holiday = ${timing.onHoliday}::text, updated_at = now(),`
+    ? tx`cron = ${timing.cron}::text, timezone = ${timing.timezone}::text, ${daysOff} updated_at = now(),`
     : tx``;
   // An update that unnested the groups would copy a group's whole list for each row of it.
   const rows = outcomes.flatMap(({ ids, ...outcome }) => ids.map((id) => ({ id, ...outcome })));

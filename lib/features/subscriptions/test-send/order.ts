@@ -7,6 +7,7 @@ export interface TestOrder {
   to: string;
   row: number | undefined;
   dueAt: string;
+  scheduledFor: string;
   messageId: string;
   name: string;
   timezone: string;

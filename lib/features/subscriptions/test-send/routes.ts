@@ -22,6 +22,7 @@ import {
 } from "../model/test-send";
 import { TEST_TASK } from "../model/test-task";
 import { getStored, type Settings, type StoredSubscription } from "../saving/stored-subscription";
+import { scheduledFor } from "../scheduling/scheduled-for";
 import type { TestOrder } from "./order";
 
 /** An analyst goes by their key, so that a name used again does not inherit the address. */
@@ -88,6 +89,7 @@ async function sendTest(
     to,
     row,
     dueAt: dueAt.toISOString(),
+    scheduledFor: (await scheduledFor(sql, settings, dueAt)).toISOString(),
     messageId: randomUUID(),
     destination: destination ?? { type: "email", to },
     signed: (secret ?? secretEnv) !== null,

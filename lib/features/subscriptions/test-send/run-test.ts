@@ -1,4 +1,3 @@
-import { watchParams } from "../for-each/render-row";
 import { buffer } from "node:stream/consumers";
 import { readRecipientLimit } from "../../../destinations/allowed-domains";
 import { deliveryError, isDeliveryError } from "../../../destinations/delivery-error";
@@ -9,9 +8,10 @@ import type { JobContext } from "../../../model/jobs/task";
 import { isContinuation } from "../../../model/jobs/turn";
 import { pick } from "../../../model/pick";
 import { counted } from "../../../model/text/words";
-import { answerConsole, loadRunning, readParamsSchema } from "../../reports";
+import { answerConsole, loadRunning, readTraits } from "../../reports";
 import { judgeRows, type JudgedRow } from "../for-each/judge-rows";
 import { readList } from "../for-each/read-list";
+import { watchParams } from "../for-each/render-row";
 import { BAD_ROW } from "../model/for-each";
 import type { ForEach } from "../model/input";
 import type { TestOutcome } from "../model/test-send";
@@ -46,7 +46,7 @@ async function chooseRow(
   const { rows } = await judgeRows(list, {
     ...order,
     forEach,
-    schema: await readParamsSchema(ctx.sql, order.task),
+    ...(await readTraits(ctx.sql, order.task)),
   });
   const row = order.row === undefined ? (rows.find((each) => !each.fault) ?? rows[0]) : rows[order.row - 1];
   if (!row) throw fault("no-rows", `The list has ${counted(rows.length, "row")}`);
@@ -108,8 +108,8 @@ async function mail(
 
 /** Makes the report as a delivery would, and mails it to the tester alone. A fault is its answer, and fails no job. */
 async function runTest(order: TestOrder, ctx: JobContext, worker: WorkerContext): Promise<TestOutcome> {
-  const { to, dueAt, timezone, forEach } = order;
-  ctx.delivery = { id: NO_ID, dueAt, scheduledFor: dueAt, timezone };
+  const { to, dueAt, scheduledFor, timezone, forEach } = order;
+  ctx.delivery = { id: NO_ID, dueAt, scheduledFor, timezone };
   let row: JudgedRow | undefined;
   let report: Report | undefined;
   const outcome = (cause: string | null, error: string | null): TestOutcome => ({

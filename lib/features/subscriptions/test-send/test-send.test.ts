@@ -14,6 +14,7 @@ const config = (url) => `export default {
       if (fail) throw new Error(fail);
       return none ? [] : [{ customer, due: ctx.delivery.dueAt }];
     } },
+    { name: "period", report: true, run: ({ customer }, ctx) => [{ customer, period: ctx.delivery.scheduledFor }] },
     { name: "plain", run: () => ({ filename: "plain.txt", body: "Plain" }) },
   ],
 };`;
@@ -123,4 +124,24 @@ test("two addresses, one outside the allowed domains, and a paused task are refu
   expect(await why("a@example.com, b@example.com")).toContain("is not one email address");
   expect(await why("a@example.org")).toContain("is outside");
   expect(await why("a@example.com", "plain")).toContain("is paused");
+});
+
+test("a test and a dry run of a run that a day off has moved are for its own period", async () => {
+  // 1 April 2090 is a Saturday.
+  const [dueAt, period] = ["2090-03-31T09:00:00.000Z", "2090-04-01T09:00:00.000Z"];
+  const moved = { cron: "0 9 1 * *", onHoliday: "before" };
+  await unsaved({ ...moved, task: "period", dueAt, format: "json", to: "moved@example.com" });
+  expect(JSON.parse(attached(mail.mailTo("moved@example.com")[0]))).toEqual([{ period }]);
+  const body = { ...moved, task: "sales", destination: REAL, forEach: { task: "period" } };
+  const { rows } = await api.post(`/subscriptions/dry-run?dueAt=${dueAt}`, body);
+  expect(rows).toMatchObject([{ values: { period } }]);
+});
+
+test("a test is refused, as a delivery is, if the task reads none of the row", async () => {
+  expect(
+    await unsaved({ task: "plain", forEach: { task: "customers" }, to: "deaf@example.com" }),
+  ).toMatchObject({
+    sent: false,
+    cause: "columns-unused",
+  });
 });
