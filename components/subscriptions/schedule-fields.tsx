@@ -2,7 +2,7 @@
 
 import { hasDaysOff } from "@/lib/features/calendars/model/shared-schedule";
 import { newScheduleFaults, type Schedule } from "@/lib/features/subscriptions/model/cron/cron";
-import { zoneReadAs } from "@/lib/features/subscriptions/model/timezone-problem";
+import { zoneReadAs } from "@/lib/model/text/timezone-problem";
 import type { ReactNode } from "react";
 import { useLive } from "../api/use-live";
 import { Field, Input, Select } from "../ui";

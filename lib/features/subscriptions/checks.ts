@@ -3,9 +3,9 @@ import { orm } from "../../../db/orm";
 import { subscription as s } from "../../../db/schema/subscriptions";
 import { remarksOn, type Checks, type Remark } from "../../cli/toolkit/checks";
 import { pick } from "../../model/pick";
+import { zoneReadAs } from "../../model/text/timezone-problem";
 import { counted } from "../../model/text/words";
 import { newScheduleFaults } from "./model/cron/cron";
-import { zoneReadAs } from "./model/timezone-problem";
 import { describeCron } from "./scheduling/describe-schedule";
 
 /** Stored schedules that would be refused if they were new. They run on as they did, so these are warnings. */

@@ -3,8 +3,8 @@ import { runInNewContext } from "node:vm";
 import { messageOf, SignalboxError } from "../../../model/errors";
 import { groupBy } from "../../../model/group-by";
 import { toStorable } from "../../../model/text/storable-text";
+import { zoneReadAs } from "../../../model/text/timezone-problem";
 import { counted, cutShort, formatCount, listed } from "../../../model/text/words";
-import { zoneReadAs } from "../../subscriptions/model/timezone-problem";
 import {
   HOLIDAY_NAME_LENGTH,
   holidayDateSchema,

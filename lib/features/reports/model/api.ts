@@ -2,6 +2,7 @@ import * as z from "zod";
 import { changeSchema, searchParam, shortListQuerySchema } from "../../../model/api/common";
 import { flagSchema } from "../../../model/config/settings";
 import { COLUMN_KINDS } from "../../../model/rows";
+import { timezoneProblem } from "../../../model/text/timezone-problem";
 import { instantSchema, nameSchema, strictObject, wholeNumber } from "../../../model/validate";
 import { descriptionSchema, reportNameSchema, sqlSchema } from "./config";
 import { paramsSchema } from "./params";
@@ -19,7 +20,7 @@ export const reportSchema = z.object({
 });
 export type Report = z.infer<typeof reportSchema>;
 
-export const savedStatusSchema = z.object({
+const savedStatusSchema = z.object({
   on: z.boolean(),
   /** Why they are off. */
   reason: z.string().nullable(),
@@ -85,7 +86,7 @@ export const reportInputSchema = strictObject({
   params: paramsSchema.default([]),
 });
 
-export const versionNumberSchema = wholeNumber(1, 2 ** 31 - 1);
+const versionNumberSchema = wholeNumber(1, 2 ** 31 - 1);
 
 const editShape = {
   /** The one that its author started from. If another has been saved since, the edit is refused. */
@@ -115,16 +116,6 @@ export const restoreSchema = strictObject({
   ...editShape,
 });
 
-function isZone(timeZone: string): boolean {
-  try {
-    return /^[a-z]/i.test(timeZone) && Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
-
-export const PREVIEW_ROWS = 100;
-
 export const previewRequestSchema = strictObject({
   /** The name of the report to run. Give either this or `draft`. */
   task: nameSchema.optional(),
@@ -143,9 +134,11 @@ export const previewRequestSchema = strictObject({
    */
   dueAt: instantSchema.optional(),
   /** The time zone of relative dates. */
-  timezone: nameSchema.refine(isZone, 'expected an IANA time zone, such as "Europe/Paris"').default("UTC"),
+  timezone: nameSchema
+    .refine((zone) => !timezoneProblem(zone), { error: ({ input }) => timezoneProblem(String(input)) })
+    .default("UTC"),
   /** How many rows to give. */
-  limit: wholeNumber(1, 10_000).default(PREVIEW_ROWS),
+  limit: wholeNumber(1, 10_000).default(100),
 }).refine(({ task, draft }) => (task === undefined) !== (draft === undefined), "Give either task or draft");
 
 export const previewSchema = z.object({

@@ -108,6 +108,15 @@ test("cells keep their kinds and every digit, and a date starts in the subscript
   expect((await open("select id from item where false")).columns).toEqual([{ name: "id", kind: "number" }]);
 });
 
+test("a zone that the server knows only by another name is the same zone", async () => {
+  expect(await run("select (timestamptz '2027-03-01 00:00Z')::text", {}, "IST")).toEqual([
+    ["2027-03-01 05:30:00+05:30"],
+  ]);
+  await expect(run("select 1", {}, "Mars/Olympus")).rejects.toThrow(
+    "does not know the time zone Mars/Olympus",
+  );
+});
+
 test("rows are computed as they are read, and the transaction ends with the loop", async () => {
   for (const count of [199, 200, 201, 12_345])
     expect(await run(`select generate_series(1, ${count})`)).toHaveLength(count);

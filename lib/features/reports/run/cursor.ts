@@ -2,9 +2,10 @@ import type { TransactionSql } from "postgres";
 import { errorCode } from "../../../../db/faults";
 import { messageOf } from "../../../model/errors";
 import { rowsOf, type Cell, type Column, type Rows } from "../../../model/rows";
+import { zoneReadAs } from "../../../model/text/timezone-problem";
 import { toBound, type Query } from "./bind";
 import { cellParser, toColumns } from "./cells";
-import { toReportError } from "./sql-fault";
+import { ReportError, toReportError } from "./sql-fault";
 
 /** Where a report's query runs. */
 export interface Session {
@@ -26,12 +27,32 @@ const FIRST_ROWS = 200;
 const MOST_ROWS = 5000;
 const BATCH_CHARACTERS = 256 * 1024;
 
+const INVALID_SETTING = "22023";
+
+/** The server's name for each zone that it has not known by the subscription's. */
+const serverZones = new Map<string, string>();
+
 /** The lexer and the cells depend on these. In the subscription's zone, a date starts when its readers' day does. */
-async function applySettings({ tx }: Session, timezone: string): Promise<void> {
-  await tx`
-    select set_config('timezone', ${timezone}::text, true), set_config('datestyle', 'ISO', true),
-      set_config('extra_float_digits', '1', true), set_config('standard_conforming_strings', 'on', true),
-      set_config('cursor_tuple_fraction', '1', true)`;
+async function applySettings(tx: TransactionSql, timezone: string): Promise<void> {
+  await Promise.all([
+    tx.unsafe("savepoint settings"),
+    tx`
+      select set_config('timezone', ${serverZones.get(timezone) ?? timezone}::text, true),
+        set_config('datestyle', 'ISO', true), set_config('extra_float_digits', '1', true),
+        set_config('standard_conforming_strings', 'on', true), set_config('cursor_tuple_fraction', '1', true)`,
+    tx.unsafe("savepoint report"),
+  ]);
+}
+
+/** Browsers still give old names such as Asia/Calcutta, which a server's tzdata may lack. */
+async function applyOtherName(tx: TransactionSql, timezone: string): Promise<void> {
+  await tx.unsafe("rollback to settings");
+  const known = await tx<{ name: string }[]>`select name from pg_catalog.pg_timezone_names where name ~ '/'`;
+  const wanted = zoneReadAs(timezone);
+  const same = wanted && known.find(({ name }) => zoneReadAs(name) === wanted);
+  if (!same) throw new ReportError("run", `The database does not know the time zone ${timezone}`);
+  serverZones.set(timezone, same.name);
+  await applySettings(tx, timezone);
 }
 
 /**
@@ -40,7 +61,10 @@ async function applySettings({ tx }: Session, timezone: string): Promise<void> {
  */
 export async function declareCursor(session: Session, query: Query, timezone: string): Promise<void> {
   const { tx, tag = "" } = session;
-  await Promise.all([applySettings(session, timezone), tx.unsafe("savepoint report")]);
+  await applySettings(tx, timezone).catch((error: unknown) => {
+    if (errorCode(error) !== INVALID_SETTING) throw error;
+    return applyOtherName(tx, timezone);
+  });
   for (const asText = new Set<number>(); ;) {
     const { text, values } = toBound(query, asText);
     const statement = `${tag}declare report no scroll cursor for ${text}`;

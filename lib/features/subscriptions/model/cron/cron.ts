@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { timezoneProblem } from "../../../../model/text/timezone-problem";
 import { remembered } from "../remembered";
-import { timezoneProblem } from "../timezone-problem";
 import { withinBounds } from "./bounds";
 import { cronOn } from "./cron-pattern";
 import { cronProblem } from "./cron-problem";

@@ -1,4 +1,4 @@
-import { didYouMean } from "../../../model/text/suggest";
+import { didYouMean } from "./suggest";
 
 /**
  * What people mean by an abbreviation. Intl cannot say: it takes AST for Alaska, BST for Bangladesh, and EST for
