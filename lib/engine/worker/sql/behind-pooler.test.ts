@@ -1,6 +1,6 @@
 // @module-tag slow
 import { PGlite } from "@electric-sql/pglite";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../../client/create-client";
 import { servePglite } from "../../../local-db/pglite/serve";
 import { isFinished } from "../../../model/states";
@@ -8,6 +8,7 @@ import { runCli, spawnWorker } from "../../../test-support/cli";
 import { createTestDatabase } from "../../../test-support/database";
 import { startPgBouncer } from "../../../test-support/pgbouncer";
 import { createProject } from "../../../test-support/project";
+import { startWebhookReceiver } from "../../../test-support/receivers";
 import { EVERYDAY_USE, SESSION_CONFIG, SESSION_SCHEMA } from "../../../test-support/session-project";
 import { until } from "../../../test-support/until";
 
@@ -28,11 +29,18 @@ const SERVERS = {
   },
 };
 
+const CONFIG = SESSION_CONFIG.replace(
+  "export default {",
+  `$& reports: [{ name: "long", sql: "select repeat('x', 1000) from generate_series(1, 600)" }],
+  savedReports: { databaseUrl: { env: "DATABASE_URL" } },
+  deliveries: { webhook: { allowHosts: ["127.0.0.1"] }, retries: 0 },`,
+);
+
 describe.each(Object.keys(SERVERS))("on %s", (name) => {
   let server, node, box;
   beforeAll(async () => {
     server = await SERVERS[name]();
-    node = await spawnWorker({ databaseUrl: server.url, project: createProject(SESSION_CONFIG) });
+    node = await spawnWorker({ databaseUrl: server.url, project: createProject(CONFIG) });
     box = createClient({ databaseUrl: server.url });
   }, 120_000);
   afterAll(async () => {
@@ -110,6 +118,25 @@ describe.each(Object.keys(SERVERS))("on %s", (name) => {
       "const own = await sql.reserve(); await own`begin`; await own`update account set n = 1`; throw 1",
     );
     expect((await run("return (await sql`update account set n = n returning n`)[0].n")).result).toBe(0);
+  });
+
+  test("a SQL report of several pieces is delivered", async () => {
+    const hooks = await startWebhookReceiver();
+    onTestFinished(() => hooks.stop());
+    const destination = { type: "webhook", url: `${hooks.url}/long` };
+    await box.subscriptions.upsert({ name: "long", cron: "0 0 1 1 *", task: "long", destination });
+    await runCli(["subscriptions", "run-now", "long"], { databaseUrl: server.url });
+    const { body } = await until("it has come", () => hooks.requests("/long")[0]);
+    expect(body.toString()).toBe(`\uFEFFrepeat\r\n${`${"x".repeat(1000)}\r\n`.repeat(600)}`);
+  });
+
+  test("saved SQL is refused, with why", async () => {
+    const project = createProject({ "report.sql": "select 1" });
+    const { output } = await runCli(["reports", "save", "mine", "report.sql"], {
+      databaseUrl: server.url,
+      project,
+    });
+    expect(output).toContain(name === "PGlite" ? "is a superuser" : "leads to a pooler");
   });
 
   test("a sync rule's SET is refused", async () => {

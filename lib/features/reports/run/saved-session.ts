@@ -30,15 +30,21 @@ function askGuard(ctx: JobContext, request: GuardRequest): Promise<GuardReply> {
   return askNode(GUARD, Context.attemptOf(ctx).order.seq, request);
 }
 
+/** As it is, the fault would pass for a loss of the engine's own database. */
+const lostConnection = (fault: unknown): Error =>
+  new Error(`The connection to the database of savedReports was lost: ${messageOf(fault)}`);
+
 type Connection = HeldTransaction & Backend & { sql: Sql };
 
 /** Its own timeout and the check of its client are for when no node is left to end it. */
-async function begin(sql: Sql, timeoutMs: number): Promise<Connection> {
+async function begin(sql: Sql, timeoutMs: number, watched: Backend): Promise<HeldTransaction> {
   const held = await holdTransaction(sql);
-  const [{ pid, server }] = await held.tx.unsafe<[Backend]>(`
-    select pg_backend_pid() as pid, ${SERVER} as server, set_config('statement_timeout', '${timeoutMs + 2 * LATE_MS}', true),
+  const [{ pid }] = await held.tx.unsafe<[Pick<Backend, "pid">]>(`
+    select pg_backend_pid() as pid, set_config('statement_timeout', '${timeoutMs + 2 * LATE_MS}', true),
       case when version() ~ 'linux' then set_config('client_connection_check_interval', '1s', true) end`);
-  return { ...held, sql, pid, server };
+  // The driver opens a lost connection again, and the guard does not know the new one.
+  if (pid !== watched.pid) throw new Error("its backend has changed");
+  return held;
 }
 
 /** A connection of the role that the guard watches, in a transaction. It throws if the role is not fit. */
@@ -47,19 +53,28 @@ async function connect(
   timeoutMs: number,
   ctx: JobContext,
 ): Promise<Connection> {
-  let sql: Sql | undefined;
-  const open = async (): Promise<Connection> => begin((sql = openRole(settings, "report")), timeoutMs);
+  let opened: Sql | undefined;
+  async function open(): Promise<Backend & { sql: Sql }> {
+    const sql = (opened = openRole(settings, "report"));
+    const [backend] = await sql.unsafe<[Backend]>(`select pg_backend_pid() as pid, ${SERVER} as server`);
+    return { ...backend, sql };
+  }
+  async function refuse(error: unknown): Promise<never> {
+    const problem = describeConnectFault(error);
+    await askGuard(ctx, { problem });
+    throw isUnreachable(error) ? new Error(problem) : new ReportError("off", savedReportsOff(problem));
+  }
   try {
-    const connection = await open().catch(async (error: unknown) => {
-      const problem = describeConnectFault(error);
-      await askGuard(ctx, { problem });
-      throw isUnreachable(error) ? new Error(problem) : new ReportError("off", savedReportsOff(problem));
-    });
-    const { problem } = await askGuard(ctx, { watch: { pid: connection.pid, server: connection.server } });
+    const { sql, ...backend } = await open().catch(refuse);
+    // Before the transaction, which on PGlite or behind a full pooler would keep the guard from its answer.
+    const { problem } = await askGuard(ctx, { watch: backend });
     if (problem) throw new ReportError("off", savedReportsOff(problem));
-    return connection;
+    const held = await begin(sql, timeoutMs, backend).catch((fault: unknown) => {
+      throw lostConnection(fault);
+    });
+    return { ...held, ...backend, sql };
   } catch (error) {
-    await sql?.end({ timeout: 0 });
+    await opened?.end({ timeout: 0 });
     throw error;
   }
 }
@@ -120,10 +135,7 @@ export async function openSavedSession(
         "timeout",
         `The query was stopped after ${formatDuration(timeoutMs)}, which is its time limit`,
       );
-    // As it is, the fault would pass for a loss of the engine's own database.
-    return isCut
-      ? new Error(`The connection to the database of savedReports was lost: ${messageOf(fault)}`)
-      : fault;
+    return isCut ? lostConnection(fault) : fault;
   }
   let closed: Promise<unknown> | undefined;
   return { tx, tag, afterFetch, close: (fault) => (closed ??= close(fault)) };

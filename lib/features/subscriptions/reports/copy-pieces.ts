@@ -1,4 +1,5 @@
 import { pipeline } from "node:stream/promises";
+import { errorCode } from "../../../../db/faults";
 import type { JobContext } from "../../../model/jobs/task";
 import { PIECE_BYTES } from "./report";
 
@@ -27,19 +28,34 @@ function rowHead({ deliveryId, render, start }: Place, bodyBytes: number): Buffe
   return head;
 }
 
+function* piecesOf({ start }: Place, bytes: Buffer): Generator<[start: number, piece: Buffer]> {
+  for (let from = 0; from < bytes.length; from += PIECE_BYTES)
+    yield [start + from, bytes.subarray(from, from + PIECE_BYTES)];
+}
+
 function* rowsOf(place: Place, bytes: Buffer): Generator<Buffer> {
   yield HEADER;
-  for (let from = 0; from < bytes.length; from += PIECE_BYTES) {
-    const piece = bytes.subarray(from, from + PIECE_BYTES);
-    yield rowHead({ ...place, start: place.start + from }, piece.length);
+  for (const [start, piece] of piecesOf(place, bytes)) {
+    yield rowHead({ ...place, start }, piece.length);
     yield piece;
   }
   yield TRAILER;
 }
 
+const NOT_SUPPORTED = "0A000";
+
 /** Stores these bytes of a report, as one piece or several. */
 export async function copyPieces(place: Place, bytes: Buffer, { sql, signal }: JobContext): Promise<void> {
   signal.throwIfAborted();
-  const copy = sql`copy signalbox.report_piece (delivery_id, render, start, body) from stdin (format binary)`;
-  await pipeline(rowsOf(place, bytes), await copy.writable(), { signal });
+  try {
+    const copy = sql`copy signalbox.report_piece (delivery_id, render, start, body) from stdin (format binary)`;
+    await pipeline(rowsOf(place, bytes), await copy.writable(), { signal });
+  } catch (error) {
+    // PGlite has no such COPY.
+    if (errorCode(error) !== NOT_SUPPORTED) throw error;
+    for (const [start, piece] of piecesOf(place, bytes))
+      await sql`
+        insert into signalbox.report_piece (delivery_id, render, start, body)
+        values (${place.deliveryId}::bigint, ${place.render}::uuid, ${start}::integer, ${piece}::bytea)`;
+  }
 }
