@@ -5,8 +5,8 @@ import { decodeSegment } from "@/lib/model/api/url";
 import { isBuiltInTask } from "@/lib/model/jobs/built-in";
 import { plural } from "@/lib/model/text/words";
 import { Gauge, History, Plus } from "lucide-react";
-import { usePathname } from "next/navigation";
-import type { ReactNode } from "react";
+import { usePathname, useRouter } from "next/navigation";
+import { useEffect, type ReactNode } from "react";
 import { hasCode } from "../api/client";
 import { taskUrl, url } from "../api/url";
 import { useLive } from "../api/use-live";
@@ -17,6 +17,7 @@ import { toMarks } from "../look-back/markers-panel";
 import { RangeBar } from "../look-back/range-bar";
 import { useRange } from "../look-back/use-range";
 import { PauseButton, PausedBadge } from "../queues/pause";
+import { reportUrl } from "../reports/use-opened";
 import { EnqueueDialog } from "../triggers/enqueue-dialog";
 import {
   Badge,
@@ -40,6 +41,16 @@ import { TaskCharts } from "./task-charts";
 import { TaskFigures } from "./task-figures";
 import { TimePanel } from "./time-panel";
 
+/** A saved report's jobs show its name as their task, and so link here. */
+function useReportInstead(name: string, undeclared: boolean): void {
+  const router = useRouter();
+  const report = useLive("/reports/:name", { params: { name }, about: name, enabled: undeclared }).data;
+  const isSaved = undeclared && report?.kind === "saved";
+  useEffect(() => {
+    if (isSaved) router.replace(reportUrl(name));
+  }, [isSaved, name, router]);
+}
+
 export function TaskView(): ReactNode {
   // Next's own parameter cannot tell the name ".." from "$..".
   const name = decodeSegment(usePathname().split("/").at(-1) ?? "");
@@ -49,6 +60,7 @@ export function TaskView(): ReactNode {
   const trend = useLive("/look-back/tasks/:name", read);
   const markers = useLive("/look-back/markers", { query: range, everyMs: 5000 }).data?.items ?? [];
   const undeclared = hasCode(query.error, "not_found");
+  useReportInstead(name, undeclared);
   const task = undeclared ? undefined : query.data;
   const shown = trend.data ?? task;
   const marks = toMarks(markers.filter((marker) => marker.type !== "action" || marker.target === name));
