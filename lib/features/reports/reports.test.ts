@@ -4,7 +4,10 @@ import { runCli } from "../../test-support/cli";
 import { sqlConfig, startSqlDesk, type SqlDesk } from "../../test-support/sql-desk";
 import { until } from "../../test-support/until";
 import { parseConfig } from "../parse-config";
+import { importFile } from "../subscriptions/api/import-file";
+import { deleteReport } from "./saved/edit-saved";
 import { makeWayForTasks } from "./saved/make-way";
+import { asWriter } from "./saved/write-saved";
 
 const CONFIG = sqlConfig(
   {},
@@ -39,6 +42,31 @@ test("a report of the config is a subscription's task, and streams a large resul
   expect((await desk.engine.run("sales", { region: "south" })).result).toEqual([
     { day: "2026-02-02", total: "30" },
   ]);
+});
+
+test("a report of the config refuses a param that it lacks, which would filter nothing", async () => {
+  const params = { region: "north", form: "2026-02-01" };
+  await expect(desk.subscribe("misspelt", "sales", { params })).rejects.toThrow("form");
+  await expect(desk.subscribe("stray", "many", { params })).rejects.toThrow("region");
+  expect((await desk.engine.run("sales", params)).error?.message).toContain(
+    "form: the report has no such parameter",
+  );
+});
+
+test("an import that waits for a report's deletion is refused", async () => {
+  await save("doomed", { sql: "select 1", params: [] });
+  const { sql } = desk.engine;
+  const file = Buffer.from(`name,cron,task,type,to\nlate,0 0 1 1 *,doomed,webhook,${desk.hooks.url}`);
+  const { importing } = await asWriter(sql, async (tx) => {
+    const started = importFile(sql, file, { actor: "test" }).catch((error) => error.problems);
+    const waiting = () => sql`
+      select from pg_locks where relation = 'signalbox.lock_subscriptions'::regclass and not granted
+        and database = (select oid from pg_database where datname = current_database())`;
+    await until("the import waits", async () => (await waiting()).length > 0);
+    await deleteReport({ sql: tx, audit: async () => {} }, "doomed");
+    return { importing: started };
+  });
+  expect(await importing).toMatchObject([{ column: "task" }]);
 });
 
 test("a config is refused for a report's faults, with their lines", () => {
@@ -130,6 +158,7 @@ test("a preview gives the first rows of each kind of report, runs no other task,
   expect(await preview({ task: "many", limit: 300 })).toMatchObject({ rows: { length: 300 }, more: true });
   await expect(preview({ task: "sales" })).rejects.toThrow("params.region");
   await expect(preview({ draft: BY_REGION })).rejects.toThrow("params.region: is missing");
+  await expect(preview({ task: "many", timezone: "BST" })).rejects.toThrow("is an abbreviation");
   await expect(preview({ task: "charge" })).rejects.toThrow("There is no report");
   expect(await desk.engine.sql`select from signalbox.report_preview`).toHaveLength(0);
   const { items } = await desk.api.get("/reports");

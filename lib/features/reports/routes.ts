@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { nameParamsSchema, pageOf, pageQuerySchema } from "../../model/api/common";
-import { SignalboxError } from "../../model/errors";
-import { roundedNumberFault } from "../../model/text/json-text";
+import { refuseRoundedParams } from "../../server/http/refuse-rounded";
 import { decodeCursor, toPage } from "../../server/paging";
 import { route } from "../../server/route";
 import { getReport, listReports } from "./list-reports";
@@ -19,11 +18,6 @@ import {
 import { previewDraft, previewRows } from "./preview/preview-rows";
 import { createReport, deleteReport, editReport, getSaved, restoreVersion } from "./saved/edit-saved";
 import { selectVersions } from "./saved/read-saved";
-
-function refuseRounded(body: Buffer): void {
-  const fault = roundedNumberFault(body.toString());
-  if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
-}
 
 const reading = { method: "GET", role: "viewer", analysts: true } as const;
 const managing = { role: "operator", analysts: true } as const;
@@ -77,7 +71,7 @@ export const routes = [
     reply: reportDetailSchema,
     status: 201,
     handle(call) {
-      refuseRounded(call.bytes);
+      refuseRoundedParams(call.bytes);
       return createReport(call, call.body);
     },
   }),
@@ -90,7 +84,7 @@ export const routes = [
     body: previewRequestSchema,
     reply: previewSchema,
     async handle({ sql, body: { task = "", draft, ...options }, bytes, audit, signal }) {
-      refuseRounded(bytes);
+      refuseRoundedParams(bytes);
       // First, since SQL that fails has run too.
       await audit(sql, { target: task || null, detail: draft && { sql: draft.sql } });
       return draft
@@ -107,7 +101,7 @@ export const routes = [
     body: reportEditSchema,
     ...ofOne,
     handle(call) {
-      refuseRounded(call.bytes);
+      refuseRoundedParams(call.bytes);
       return editReport(call, call.params.name, call.body);
     },
   }),

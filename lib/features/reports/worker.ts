@@ -1,6 +1,7 @@
 import type { Handler, WorkerContext, WorkerPart, WrittenConfig } from "../../engine/worker/worker-part";
 import { messageOf, PermanentError } from "../../model/errors";
 import type { WrittenReport } from "./model/config";
+import { withNoOthers } from "./model/param-names";
 import { PREVIEW_TASK, SAVED_TASK } from "./model/tasks";
 import { resolveDue } from "./run/due-params";
 
@@ -16,13 +17,13 @@ function handlers({ reports = [] }: WrittenConfig, load: () => Promise<WorkerCon
     run: async (params, ctx) =>
       (await import("./run/saved-report")).runSavedJob(params, ctx, (await load()).config),
   };
-  const declared = reports.map(({ name, params: payload, timeout }, index): [string, Handler] => {
+  const declared = reports.map(({ name, params: schema, timeout }, index): [string, Handler] => {
     const run: Handler["run"] = async (params, ctx) => {
       const [{ runConfigReport }, { config }] = await Promise.all([import("./run/config-report"), load()]);
       const report = config.reports[index];
       return report && runConfigReport(report, params, ctx);
     };
-    return [name, { payload, timeout, run }];
+    return [name, { payload: withNoOthers(schema), timeout, run }];
   });
   return [[SAVED_TASK, saved], ...declared];
 }

@@ -1,8 +1,6 @@
-import { testRoutes } from "./test-send/routes";
 import { transaction } from "../../../db/connection";
 import { idParamsSchema, pageOf } from "../../model/api/common";
-import { SignalboxError } from "../../model/errors";
-import { roundedNumberFault } from "../../model/text/json-text";
+import { refuseRoundedParams } from "../../server/http/refuse-rounded";
 import { filterFor } from "../../server/redaction/url-sight";
 import { route } from "../../server/route";
 import { csvRoutes } from "./api/csv-routes";
@@ -31,11 +29,7 @@ import { recipientRoutes } from "./recipients/routes";
 import { getStored } from "./saving/stored-subscription";
 import { backfill } from "./scheduling/backfill";
 import { runNow } from "./scheduling/run-by-hand";
-
-function refuseRoundedParams(body: Buffer): void {
-  const fault = roundedNumberFault(body.toString());
-  if (fault) throw new SignalboxError("invalid", `params: ${fault}`);
-}
+import { testRoutes } from "./test-send/routes";
 
 const changed = { params: idParamsSchema, reply: changedSubscriptionSchema };
 

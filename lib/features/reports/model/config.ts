@@ -2,11 +2,11 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import * as z from "zod";
 import { variableSchema } from "../../../destinations/webhook/model/secret";
 import { checkList, type Placement } from "../../../model/config/config";
-import { toPayloadSchema } from "../../../model/config/payload-schema";
+import { toPayloadSchema, type JsonSchema } from "../../../model/config/payload-schema";
 import { DEFAULT_RETRIES, taskSettingsShape, type TaskSettings } from "../../../model/config/settings";
 import { isBuiltInTask } from "../../../model/jobs/built-in";
 import { durationMs, nameSchema, strictObject, textSchema, wholeNumber } from "../../../model/validate";
-import { isRecord } from "./relative";
+import { namesOf } from "./param-names";
 import { atLine, statementProblem, unusedProblem } from "./statement";
 import { PREVIEW_TASK, SAVED_TASK } from "./tasks";
 
@@ -28,11 +28,9 @@ export const reportNameSchema = nameSchema.refine(
 export const sqlSchema = textSchema.max(100_000, "is longer than the limit of 100,000 characters");
 export const descriptionSchema = textSchema.max(2000, "is longer than the limit of 2,000 characters");
 
-/** The names that a schema gives its output. They are not known if it may transform its input. */
-function namesOf(params: StandardSchemaV1 | undefined): string[] | undefined {
-  if (!params) return [];
-  const shape = "shape" in params ? params.shape : undefined;
-  return isRecord(shape) ? Object.keys(shape) : undefined;
+function publishedSchema(params: StandardSchemaV1 | undefined): JsonSchema | undefined {
+  const schema = params ? toPayloadSchema(params) : { type: "object", properties: {} };
+  return schema && namesOf(params) ? { ...schema, additionalProperties: false } : schema;
 }
 
 const { priority, retries, timeout, backoff, concurrency } = taskSettingsShape;
@@ -80,7 +78,7 @@ const reportSchema = strictObject({
   .transform(({ params, ...report }) => ({
     ...report,
     paramNames: namesOf(params),
-    payloadSchema: params ? toPayloadSchema(params) : { type: "object", properties: {} },
+    payloadSchema: publishedSchema(params),
   }));
 export type WrittenReport = z.input<typeof reportSchema>;
 

@@ -4,9 +4,9 @@ import type { JsonSchema } from "../../../model/config/payload-schema";
 import { flagSchema } from "../../../model/config/settings";
 import { isSignalboxError, SignalboxError } from "../../../model/errors";
 import { isStorable } from "../../../model/text/storable-text";
-import { didYouMean } from "../../../model/text/suggest";
 import { strictObject, textSchema } from "../../../model/validate";
 import { PARAM_NAME } from "./lex-sql";
+import { unknownParams } from "./param-names";
 import { dueNow, isRecord, isRelative, resolveRelative, type Due } from "./relative";
 
 // The parameters that a saved report declares.
@@ -130,8 +130,8 @@ export function toParamsSchema(params: readonly Param[]): JsonSchema {
 }
 
 /**
- * A value or null for each parameter. It throws an error that names each wrong one. An unknown one is wrong, since a
- * filter that has been renamed must not let every row through. With `partial`, a missing one is not.
+ * A value or null for each parameter. It throws an error that names each wrong one. An unknown one is wrong.
+ * With `partial`, a missing one is not.
  */
 export function takeValues(
   params: readonly Param[],
@@ -141,11 +141,7 @@ export function takeValues(
 ): Record<string, unknown> {
   if (!isRecord(given)) throw new SignalboxError("invalid", "params: expected an object");
   const names = params.map(({ name }) => name);
-  const problems = Object.keys(given)
-    .filter((name) => !names.includes(name))
-    .map(
-      (name) => `params.${name.slice(0, 100)}: the report has no such parameter.${didYouMean(name, names)}`,
-    );
+  const problems = unknownParams(given, names).map(({ path, message }) => `params.${path[0]}: ${message}`);
   const values = params.map((param) => {
     const field = `params.${param.name}`;
     const chosen: unknown = Object.hasOwn(given, param.name) ? given[param.name] : param.default;

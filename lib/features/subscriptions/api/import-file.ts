@@ -36,7 +36,7 @@ export async function importFile(
   const { actor, overwrite } = options;
   return importSubscriptions(sql, file, {
     ...options,
-    ...(await readTaskChecks(sql)),
+    readChecks: readTaskChecks,
     redactor: await readRedactor(sql),
     onStored(tx, result, changes) {
       const counts = pick(result, ["created", "updated", "changed", "unchanged", "skipped"]);

@@ -8,7 +8,7 @@ import { COLUMNS, type Column } from "./columns";
 import { excerpts } from "./excerpt";
 import { inSteps } from "./in-steps";
 import { planImport, type ImportPlan, type PlanOptions } from "./plan-import";
-import type { PlannedRow } from "./plan-row";
+import type { PlannedRow, TaskChecks } from "./plan-row";
 import { readTable } from "./read-table";
 import type { Table } from "./table";
 
@@ -16,6 +16,8 @@ const SHOWN = 100;
 
 export interface ImportOptions extends PlanOptions, Partial<ImportQuery> {
   actor: string;
+  /** Called under the import's lock, so that no report can be deleted or changed between its check and the write. */
+  readChecks?(sql: Queryable): Promise<TaskChecks>;
   /** Runs last in the import's transaction. It gets the changes that the result lists, whole. */
   onStored?(tx: Queryable, result: ImportResult, changes: PlannedRow[]): Promise<void>;
 }
@@ -64,10 +66,12 @@ export async function importSubscriptions(
   options: ImportOptions,
 ): Promise<ImportResult> {
   const table = await readTable(file, COLUMNS, options.encoding, options.sheet);
-  if (options.dryRun) return summarise(file, await planImport(sql, table, options), table);
+  const planOn = async (db: Queryable): Promise<ImportPlan> =>
+    planImport(db, table, { ...options, ...(await options.readChecks?.(db)) });
+  if (options.dryRun) return summarise(file, await planOn(sql), table);
 
   return asWriter(sql, async (tx) => {
-    const plan = await planImport(tx, table, options);
+    const plan = await planOn(tx);
     confirmedRows(options.plan, planContents(file, plan), []);
     const result = summarise(file, plan, table);
     const { changes } = plan;
