@@ -4,6 +4,12 @@ import type { Subscription } from "../model/subscriptions";
 
 const DROPPED = "No live node has it in its config. Put it back, or delete it.";
 
+function recipients({ destination, forEach }: Pick<Subscription, "destination" | "forEach">): string | null {
+  if (!destination) return null;
+  const target = destinationTarget(destination);
+  return forEach ? `each row's "to", or else ${target}` : target;
+}
+
 export function subscriptionLines(found: Subscription): string[] {
   return details([
     ["Subscription", `${found.id} ${found.name}`],
@@ -14,7 +20,8 @@ export function subscriptionLines(found: Subscription): string[] {
     ["Problem", found.dropped ? DROPPED : found.problem],
     ["Task", found.task],
     ["Params", JSON.stringify(found.params)],
-    ["To", found.destination && destinationTarget(found.destination)],
+    ["For each row of", found.forEach?.task],
+    ["To", recipients(found)],
     ...found.recent.map(({ id, dueAt, state }) => [`Delivery ${id}`, `${state}, due ${dueAt}`] as const),
   ]);
 }
@@ -22,14 +29,14 @@ export function subscriptionLines(found: Subscription): string[] {
 export function subscriptionTable(items: readonly Subscription[]): string[] {
   return table([
     ["NAME", "CRON", "ZONE", "NEXT RUN", "LAST", "TASK", "TO"],
-    ...items.map(({ name, cron, timezone, nextRunAt, ended, pause, recent, task, destination }) => [
+    ...items.map(({ name, cron, timezone, nextRunAt, ended, pause, recent, task, ...rest }) => [
       name,
       cron,
       timezone,
       nextRunAt ?? (ended ? "ended" : pause ? "paused" : "stopped"),
       recent.at(-1)?.state ?? "-",
       task,
-      destination ? destinationTarget(destination) : "-",
+      recipients(rest) ?? "-",
     ]),
   ]);
 }

@@ -18,7 +18,8 @@ async function setDomains(
   ];
   const body = { domains, limitWebhooks: !flags.anyWebhook };
   const preview = await call("PATCH /recipient-domains", { body: { ...body, dryRun: true } });
-  if (flags.dryRun) return printReply(preview, lines);
+  if (flags.dryRun)
+    return printReply(preview, (effect) => ["Nothing was stored. With this list:", ...lines(effect)]);
   await confirm(tellDomainsEffect(preview).join(" "), flags);
   printReply(await call("PATCH /recipient-domains", { body }), lines);
 }

@@ -212,6 +212,8 @@ describe("a dry run", () => {
     expect(stdout).toMatch(
       /dry4@example.com[^]*to: is empty[^]*2 rows would be sent, with 2 different reports. 2 rows would fail/,
     );
+    const shown = await runCli(["subscriptions", "show", "dry"], { databaseUrl: desk.engine.url });
+    expect(shown.stdout).toMatch(/For each row of +\S+\nTo +each row's "to", or else /);
     expect([await desk.settled(subscription), mail.mailTo("dry1@example.com")]).toEqual([[], []]);
   });
 

@@ -58,6 +58,8 @@ test("a list that is set later holds as its preview says, and a rerun reaches ju
   await desk.subscribe("Inside", email("in@example.com"));
   const effect = { stopped: 1, examples: [{ name: "Early", outside: "copy@example.org" }], ownersOutside: 1 };
   expect(await allow(["example.com"], { dryRun: true })).toMatchObject(effect);
+  const dry = await runCli(["domains", "set", "example.com", "--dry-run"], { databaseUrl: desk.engine.url });
+  expect(dry.stdout).toMatch(/^Nothing was stored/);
   expect((await desk.api.get("/recipient-domains")).domains).toEqual([]);
   const { stdout } = await runCli(["domains", "set", "example.com", "--yes"], {
     databaseUrl: desk.engine.url,
