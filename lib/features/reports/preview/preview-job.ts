@@ -16,7 +16,7 @@ import { answerConsole } from "./ask-worker";
 import type { PreviewRequest, Reply } from "./request";
 
 /** How long a save waits for a first row. What a slower query does wrong is refused when it runs. */
-const TRIAL_MS = 3000;
+const FIRST_ROW_MS = 3000;
 
 const NO_ROWS: Preview = { columns: [], rows: [], more: false };
 
@@ -56,7 +56,12 @@ async function run(request: PreviewRequest, ctx: JobContext, worker: WorkerConte
   if (!request.trial)
     return collect(await runSaved(request.draft, params, ctx, worker.config, options), limit);
   try {
-    await runSaved(request.draft, params, ctx, worker.config, { limit, timeoutMs: TRIAL_MS, partial: true });
+    await runSaved(request.draft, params, ctx, worker.config, {
+      limit,
+      timeoutMs: PREVIEW_MS,
+      firstFetchMs: FIRST_ROW_MS,
+      partial: true,
+    });
   } catch (error) {
     if (!(error instanceof ReportError) || error.about === "sql" || error.about === "off") throw error;
   }

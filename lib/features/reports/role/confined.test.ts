@@ -99,6 +99,18 @@ test.each([
   ).toEqual([{ count: 3, last_value: 3 }]);
 });
 
+test("a slow query is saved, and one that writes is refused however long its plan has waited", async () => {
+  const save = (sql: string) => desk.api.request("POST", "/reports", { name: randomUUID(), sql });
+  const { writing } = await transaction(desk.engine.sql, async (tx) => {
+    await tx`lock table sale`;
+    const started = save("select wipe() from sale");
+    await until("its plan waits", async () => (await backends("wait_event_type = 'Lock'")).length > 0);
+    expect((await save("select pg_sleep(3600)")).status).toBe(201);
+    return { writing: started };
+  });
+  expect((await writing).body.error?.message).toContain("may only read");
+});
+
 test("a write that only a later row reaches fails the delivery, and changes nothing", async () => {
   const sql = "select case when i = 500 then wipe() end from generate_series(1, 1000) i";
   await desk.api.post("/reports", { name: "late", sql });

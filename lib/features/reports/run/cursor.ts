@@ -12,6 +12,8 @@ export interface Session {
   tx: TransactionSql;
   /** A comment that starts each statement. */
   tag?: string;
+  /** Runs once the query has been planned. */
+  afterPlan?(): Promise<void>;
   /** Runs after each fetch, before its rows are given out. */
   afterFetch?(): Promise<void>;
   /** Returns the error to throw in place of the fault, if it knows a better one. It never throws. */
@@ -117,6 +119,7 @@ export async function openRows(
   }
   let count = Math.min(FIRST_ROWS, limit);
   await declareCursor(session, query, timezone).catch(fail);
+  await session.afterPlan?.().catch(fail);
   const [first, columns] = await fetchRows(session, query, count).catch(fail);
   if (first.length < count || first.length === limit) {
     await session.close();

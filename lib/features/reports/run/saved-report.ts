@@ -17,6 +17,8 @@ export interface RunOptions {
   limit?: number;
   /** In place of the config's, if it is shorter. */
   timeoutMs?: number;
+  /** By the server's clock, so that the time to connect and to plan is no part of it. */
+  firstFetchMs?: number;
   /** A param that has no value is null. */
   partial?: boolean;
 }
@@ -26,7 +28,7 @@ export async function runSaved(
   given: unknown,
   ctx: JobContext,
   { savedReports }: Config,
-  { limit, timeoutMs = Infinity, partial }: RunOptions = {},
+  { limit, timeoutMs = Infinity, firstFetchMs, partial }: RunOptions = {},
 ): Promise<Rows> {
   if (!savedReports) throw new ReportError("off", savedReportsOff(NO_SETTING));
   const due = dueOf(ctx);
@@ -38,7 +40,8 @@ export async function runSaved(
     throw Object.assign(new ReportError("run", messageOf(error)), { name: "InvalidPayloadError" });
   }
   const query = { sql, names: params.map(({ name }) => name), bindings: byDeclaration(params, values) };
-  const session = await openSavedSession(savedReports, sql, Math.min(timeoutMs, savedReports.timeout), ctx);
+  const times = { timeoutMs: Math.min(timeoutMs, savedReports.timeout), firstFetchMs };
+  const session = await openSavedSession(savedReports, sql, times, ctx);
   return openRows(session, query, due.timezone, limit);
 }
 

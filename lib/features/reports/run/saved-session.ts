@@ -90,7 +90,7 @@ const NO_LOCKS = "A report may not take an advisory lock";
 export async function openSavedSession(
   settings: SavedReportsSettings,
   text: string,
-  timeoutMs: number,
+  { timeoutMs, firstFetchMs }: { timeoutMs: number; firstFetchMs: number | undefined },
   ctx: JobContext,
 ): Promise<Session> {
   const { sql, tx, rollBack, pid } = await connect(settings, timeoutMs, ctx);
@@ -105,6 +105,11 @@ export async function openSavedSession(
 
   /** A report can lift `statement_timeout`, but not for the statement in which it does so. */
   const timeLeft = (): string => String(Math.max(1, Math.round(deadline - performance.now()) + 2 * LATE_MS));
+
+  async function afterPlan(): Promise<void> {
+    if (firstFetchMs !== undefined && firstFetchMs < timeoutMs)
+      await tx.unsafe(`${tag}set local statement_timeout = ${firstFetchMs}`);
+  }
 
   async function afterFetch(): Promise<void> {
     const [{ wrote, locked }] = await tx.unsafe<[{ wrote: boolean; locked: boolean }]>(`${tag}
@@ -130,6 +135,8 @@ export async function openSavedSession(
     await sql.end({ timeout: cleanly ? 1 : 0 });
     const { ending } = await askGuard(ctx, { done: pid, cleanly }).catch((): GuardReply => ({}));
     if (ending === "lock") return tookLock();
+    // However late it has come.
+    if (fault instanceof ReportError && fault.about === "sql") return fault;
     if (fault !== undefined && (ending === "timeout" || performance.now() >= deadline))
       return new ReportError(
         "timeout",
@@ -138,5 +145,5 @@ export async function openSavedSession(
     return isCut ? lostConnection(fault) : fault;
   }
   let closed: Promise<unknown> | undefined;
-  return { tx, tag, afterFetch, close: (fault) => (closed ??= close(fault)) };
+  return { tx, tag, afterPlan, afterFetch, close: (fault) => (closed ??= close(fault)) };
 }
