@@ -13,6 +13,7 @@ export { loadRunning } from "./run/load";
 export { answerConsole, askWorker } from "./preview/ask-worker";
 export { readLiveTasks } from "./role/status";
 export { previewRows } from "./preview/preview-rows";
+export { refusePaused } from "./preview/refuse-paused";
 export { readReports, readSavedReports, readTraits, type TaskTraits } from "./read-reports";
 export { reportJob } from "./report-job";
 export { addSavedReport } from "./saved/write-saved";

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { addAnalystToken } from "../../test-support/analysts";
 import { runCli } from "../../test-support/cli";
 import { sqlConfig, startSqlDesk, type SqlDesk } from "../../test-support/sql-desk";
@@ -167,6 +167,22 @@ test("a preview gives the first rows of each kind of report, runs no other task,
     "many config",
     "sales config",
   ]);
+});
+
+test("neither a preview nor a dry run runs a report that is paused", async () => {
+  await save("held", { sql: "select 1", params: [] });
+  const pause = async (paused: true | undefined) => {
+    await desk.engine.set("task", "days", "paused", paused);
+    await desk.engine.set("queue", "saved-reports", "paused", paused);
+  };
+  await pause(true);
+  onTestFinished(() => pause(undefined));
+  const destination = { type: "webhook", url: desk.hooks.url };
+  for (const task of ["days", "held"]) {
+    expect(await refusal("POST", "/reports/preview", { task })).toMatch(/^409 .*is paused/);
+    const dryRun = { task: "sales", forEach: { task }, destination };
+    expect(await refusal("POST", "/subscriptions/dry-run", dryRun)).toMatch(/^409 .*is paused/);
+  }
 });
 
 test("versions say who saved what, and a second editor cannot overwrite the first", async () => {

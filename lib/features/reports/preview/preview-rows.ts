@@ -7,6 +7,7 @@ import { noSuchReport, readReports } from "../read-reports";
 import { readLiveTasks, readSavedStatus } from "../role/status";
 import { refuseDraft } from "../saved/refuse-draft";
 import { askWorker } from "./ask-worker";
+import { refusePaused } from "./refuse-paused";
 import type { PreviewRequest } from "./request";
 
 export interface PreviewOptions {
@@ -56,6 +57,7 @@ export async function previewRows(
   if (report.kind === "saved") await refuseWithoutSetting(sql);
   else if (!(await readLiveTasks(sql))?.has(PREVIEW_TASK))
     throw new SignalboxError("unavailable", `No node that has the report "${task}" is running.`);
+  await refusePaused(sql, [task]);
   return askForPreview(sql, { task, ...toRequest(options) }, signal);
 }
 

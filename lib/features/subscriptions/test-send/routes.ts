@@ -4,14 +4,13 @@ import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { testAddress } from "../../../../db/schema/destinations";
 import { analystOf } from "../../../../db/scope";
-import { readCatalogue } from "../../../config/catalogue";
 import { addressFault, readRecipientLimit } from "../../../destinations/allowed-domains";
 import { isAddress } from "../../../destinations/email/model/mailboxes";
 import { idParamsSchema } from "../../../model/api/common";
 import { SignalboxError } from "../../../model/errors";
 import { pick } from "../../../model/pick";
 import { route, type Call } from "../../../server/route";
-import { askWorker, readLiveTasks } from "../../reports";
+import { askWorker, readLiveTasks, refusePaused } from "../../reports";
 import { unsavedSettings } from "../api/unsaved-settings";
 import {
   testAddressSchema,
@@ -45,17 +44,12 @@ async function chooseAddress(call: Call<unknown, unknown, TestRequest>): Promise
   return to;
 }
 
-/** A test runs the tasks inside a job of its own, which their pause would not hold. */
 async function refuseUnrunnable(sql: Queryable, { task, forEach }: Settings): Promise<void> {
-  const [live, { tasks, queues }] = await Promise.all([readLiveTasks(sql), readCatalogue(sql)]);
+  const live = await readLiveTasks(sql);
   if (!live) throw new SignalboxError("unavailable", "No node is running, and only a node can send a test.");
   if (!live.has(TEST_TASK))
     throw new SignalboxError("conflict", "A test goes by mail, and the config has no deliveries.smtp.");
-  for (const name of forEach ? [forEach.task, task] : [task]) {
-    const settings = tasks.get(name);
-    if (settings && (settings.paused || queues.get(settings.queue)?.paused))
-      throw new SignalboxError("conflict", `"${name}" or its queue is paused, so it cannot be tested.`);
-  }
+  await refusePaused(sql, forEach ? [forEach.task, task] : [task]);
 }
 
 async function sendTest(
