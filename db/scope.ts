@@ -1,3 +1,4 @@
+import type { Fragment } from "postgres";
 import type { Queryable, Sql } from "./connection";
 
 // An analyst's request reaches the database through a handle that knows whose it is, and so does every transaction that
@@ -9,6 +10,13 @@ const analysts = new WeakMap<object, string>();
 /** The key of the analyst to whose rows this handle is limited, if it is limited. */
 export function analystOf(sql: Queryable): string | undefined {
   return analysts.get(sql);
+}
+
+/** Whether the handle reaches the subscription whose id is in this column. Only an analyst's handle is limited. */
+export function inScope(sql: Queryable, column: string): Fragment {
+  const analyst = analystOf(sql);
+  if (analyst === undefined) return sql`true`;
+  return sql`${sql.unsafe(column)} in (select subscription_id from signalbox.ownership where analyst = ${analyst}::text)`;
 }
 
 function limited<Handle extends Queryable>(handle: Handle, analyst: string): Handle {

@@ -1,7 +1,7 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../db/connection";
+import { inScope } from "../../../db/scope";
 import { SignalboxError } from "../../model/errors";
-import { inScope } from "../subscriptions";
 import type { Calendar, ListedCalendar } from "./model/calendar";
 import { dateOf, DAY_MS, isRunningOut, knownUntil } from "./model/days";
 

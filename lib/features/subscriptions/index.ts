@@ -36,4 +36,3 @@ export { asWriter } from "./saving/stored-subscription";
 export { describeTiming } from "./scheduling/describe-timing";
 export { readCalendars, readTiming, withCalendar } from "./scheduling/read-timing";
 export { previewRetime, reachedBy, retime, type Retimed, type Retiming } from "./scheduling/retime";
-export { inScope } from "./ownership/in-scope";

@@ -2,8 +2,9 @@ import { eq, type SQL } from "drizzle-orm";
 import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { sharedSchedule as shared } from "../../../../db/schema/calendars";
+import { inScope } from "../../../../db/scope";
 import { SignalboxError } from "../../../model/errors";
-import { databaseTime, describeTiming, inScope, readCalendars, withCalendar } from "../../subscriptions";
+import { databaseTime, describeTiming, readCalendars, withCalendar } from "../../subscriptions";
 import { nextOccurrence } from "../../subscriptions/model/cron/cron";
 import type { SharedSchedule } from "../model/shared-schedule";
 

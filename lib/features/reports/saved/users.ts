@@ -1,19 +1,13 @@
 import type { Fragment } from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { notify } from "../../../../db/notifications";
-import { analystOf } from "../../../../db/scope";
+import { inScope } from "../../../../db/scope";
 import { isSignalboxError } from "../../../model/errors";
 import { counted, listed } from "../../../model/text/words";
 import { takeValues, type Param } from "../model/params";
 import { dueNow } from "../model/relative";
 
 // The subscriptions that use a report, as their task or for their `forEach`.
-
-function isVisible(sql: Queryable): Fragment {
-  const analyst = analystOf(sql);
-  if (analyst === undefined) return sql`true`;
-  return sql`s.id in (select subscription_id from signalbox.ownership where analyst = ${analyst}::text)`;
-}
 
 const uses = (sql: Queryable, name: string): Fragment =>
   sql`not s.declared and (s.task = ${name}::text or s.for_each ->> 'task' = ${name}::text)`;
@@ -23,7 +17,7 @@ export async function countUsers(sql: Queryable): Promise<Map<string, number>> {
   const rows = await sql<{ name: string; count: number }[]>`
     select used.name, count(*)::integer from signalbox.subscription s,
       lateral (values (s.task), (nullif(s.for_each ->> 'task', s.task))) as used (name)
-    where not s.declared and used.name is not null and ${isVisible(sql)} group by 1`;
+    where not s.declared and used.name is not null and ${inScope(sql, "s.id")} group by 1`;
   return new Map(rows.map(({ name, count }) => [name, count]));
 }
 
@@ -39,7 +33,7 @@ export interface User {
 
 export function readUsers(sql: Queryable, name: string): Promise<User[]> {
   return sql<User[]>`
-    select case when ${isVisible(sql)} then s.name end as name, case when s.task = ${name}::text then s.params end as params,
+    select case when ${inScope(sql, "s.id")} then s.name end as name, case when s.task = ${name}::text then s.params end as params,
       case when s.for_each ->> 'task' = ${name}::text then s.for_each end as "forEach", s.for_each is not null as "isDataDriven"
     from signalbox.subscription s where ${uses(sql, name)} order by s.name`;
 }

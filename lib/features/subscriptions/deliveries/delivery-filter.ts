@@ -1,12 +1,12 @@
 import type postgres from "postgres";
 import type { Queryable } from "../../../../db/connection";
 import { allOf } from "../../../../db/fragments";
+import { inScope } from "../../../../db/scope";
 import { limitKey } from "../../../destinations/limit-key";
 import { idSchema } from "../../../model/validate";
 import { searchedTarget, type UrlSight } from "../../../server/redaction/url-sight";
 import { searchCondition } from "../../../server/search/search-condition";
 import type { DeliveryFilter } from "../model/deliveries";
-import { inScope } from "../ownership/in-scope";
 
 /** Whether the delivery `d` is undelivered past its deadline. */
 export function isLate(sql: Queryable): postgres.Fragment {

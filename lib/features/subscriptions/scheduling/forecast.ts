@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Queryable } from "../../../../db/connection";
+import { inScope } from "../../../../db/scope";
 import { wallClock } from "../../../model/text/wall-clock";
 import { deliveriesEach } from "../for-each/row-sql";
 import { boundsOf } from "../model/cron/bounds";
@@ -8,7 +9,6 @@ import { nextRunDay } from "../model/cron/run-days";
 import type { Timing } from "../model/cron/timing";
 import { remembered } from "../model/remembered";
 import type { Forecast } from "../model/subscriptions";
-import { inScope } from "../ownership/in-scope";
 import { IS_DROPPED } from "../saving/dropped-schedules";
 import { TIMING_COLUMNS, withCalendars, type StoredTiming } from "./read-timing";
 

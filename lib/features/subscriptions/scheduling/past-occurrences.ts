@@ -2,10 +2,11 @@ import { and, eq, isNull, or } from "drizzle-orm";
 import type { Queryable } from "../../../../db/connection";
 import { orm } from "../../../../db/orm";
 import { expiredDeliveries as e, subscription as s } from "../../../../db/schema/subscriptions";
+import { inScope } from "../../../../db/scope";
 import { wallClock } from "../../../model/text/wall-clock";
 import { RERUNNABLE_STATES } from "../deliveries/rerun-deliveries";
 import { occurrencesOf } from "../model/cron/cron";
-import { inScope, subscriptionsInScope } from "../ownership/in-scope";
+import { subscriptionsInScope } from "../ownership/in-scope";
 import { previousOccurrence } from "./list-occurrences";
 import type { Scheduled } from "./run-by-hand";
 
