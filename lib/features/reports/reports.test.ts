@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { takeLock } from "../../../db/locks";
 import { addAnalystToken } from "../../test-support/analysts";
 import { runCli } from "../../test-support/cli";
 import { sqlConfig, startSqlDesk, type SqlDesk } from "../../test-support/sql-desk";
@@ -7,7 +8,6 @@ import { parseConfig } from "../parse-config";
 import { importFile } from "../subscriptions/api/import-file";
 import { deleteReport } from "./saved/edit-saved";
 import { makeWayForTasks } from "./saved/make-way";
-import { asWriter } from "./saved/write-saved";
 
 const CONFIG = sqlConfig(
   {},
@@ -57,7 +57,8 @@ test("an import that waits for a report's deletion is refused", async () => {
   await save("doomed", { sql: "select 1", params: [] });
   const { sql } = desk.engine;
   const file = Buffer.from(`name,cron,task,type,to\nlate,0 0 1 1 *,doomed,webhook,${desk.hooks.url}`);
-  const { importing } = await asWriter(sql, async (tx) => {
+  const { importing } = await sql.begin(async (tx) => {
+    await takeLock(tx, "subscriptions");
     const started = importFile(sql, file, { actor: "test" }).catch((error) => error.problems);
     const waiting = () => sql`
       select from pg_locks where relation = 'signalbox.lock_subscriptions'::regclass and not granted

@@ -101,7 +101,7 @@ test.each([
 
 test("a slow query is saved, and one that writes is refused however long its plan has waited", async () => {
   const save = (sql: string) => desk.api.request("POST", "/reports", { name: randomUUID(), sql });
-  const { writing } = await transaction(desk.engine.sql, async (tx) => {
+  const { writing } = await desk.engine.sql.begin(async (tx) => {
     await tx`lock table sale`;
     const started = save("select wipe() from sale");
     await until("its plan waits", async () => (await backends("wait_event_type = 'Lock'")).length > 0);
