@@ -1,4 +1,4 @@
-import type { Queryable } from "./connection";
+import { transaction, type Queryable } from "./connection";
 
 // Any role may take any advisory lock, and so could make the engine wait. Each lock that the engine waits for is a lock
 // on an empty view in our schema instead, which takes a privilege. Like an advisory lock, it writes nothing.
@@ -24,6 +24,14 @@ export type LockName =
 /** Waits for the lock, and holds it until the transaction ends. */
 export async function takeLock(tx: Queryable, name: LockName): Promise<void> {
   await tx.unsafe(`lock table signalbox.lock_${name} in share update exclusive mode`);
+}
+
+/** Runs `work` in a transaction that holds the lock. */
+export function withLock<T>(sql: Queryable, name: LockName, work: (tx: Queryable) => Promise<T>): Promise<T> {
+  return transaction(sql, async (tx) => {
+    await takeLock(tx, name);
+    return work(tx);
+  });
 }
 
 /** Takes it only if it is free. */

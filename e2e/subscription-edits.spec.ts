@@ -63,23 +63,24 @@ test("the form refuses what it would misread, under its own labels", async ({ pa
   });
   const dialog = page.getByRole("dialog");
   await page.goto(`/subscriptions?edit=${id}`);
-  await expect(field(page, "Params")).toHaveAccessibleDescription("JSON, with rows.");
+  await expect(field(page, "Rows")).toHaveValue("1");
+  await dialog.getByRole("button", { name: "Edit as JSON" }).click();
   await field(page, "Spread").fill("15");
-  await field(page, "Params").fill('{ "rows": 1234567890123456789 }');
+  await field(page, "Parameters").fill('{ "rows": 1234567890123456789 }');
   await save(page);
   await expect(field(page, "Spread")).toHaveAccessibleDescription(/needs a unit/);
-  await expect(field(page, "Params")).toHaveAccessibleDescription(
+  await expect(field(page, "Parameters")).toHaveAccessibleDescription(
     /1234567890123456789, which JavaScript would round/,
   );
 
   await field(page, "Spread").fill("15 min");
-  await field(page, "Params").fill('{ "rows": "many" }');
+  await field(page, "Parameters").fill('{ "rows": "many" }');
   await save(page);
-  await expect(field(page, "Params")).toHaveAccessibleDescription(
+  await expect(field(page, "Parameters")).toHaveAccessibleDescription(
     /task report would refuse these. rows: expected/,
   );
 
-  await field(page, "Params").fill('{ "rows": 2 }');
+  await field(page, "Parameters").fill('{ "rows": 2 }');
   await field(page, "Or its environment variable").fill("NOT_LISTED");
   await save(page);
   await expect(field(page, "Or its environment variable")).toHaveAccessibleDescription(/NOT_LISTED/);

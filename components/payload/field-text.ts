@@ -1,8 +1,9 @@
+import { isRecord } from "@/lib/model/is-record";
 import { readDecimal, readWholeNumber } from "@/lib/model/text/typed-input";
 import { parseJson } from "../api/parse-json";
 import { jsonProblem } from "../ui/json/json-problem";
 import { fromLocalInput, toLocalInput } from "../ui/table/time-filter";
-import { isObject, type SchemaField } from "./schema-fields";
+import { type SchemaField } from "./schema-fields";
 
 // Between a payload's value and what its control holds. An empty control leaves the key out.
 
@@ -26,7 +27,7 @@ function itemText({ kind, choices }: SchemaField, value: unknown): string | unde
     case "time":
       return (typeof value === "string" && toLocalInput(value)) || undefined;
     case "period":
-      return isObject(value) && isDay(value.start) && isDay(value.end)
+      return isRecord(value) && isDay(value.start) && isDay(value.end)
         ? `${value.start}/${value.end}`
         : undefined;
     case "choice":

@@ -1,12 +1,13 @@
 "use client";
 
 import { messageOf } from "@/lib/model/errors";
+import { isRecord } from "@/lib/model/is-record";
 import { sentences } from "@/lib/model/text/effects";
 import { useState, type ReactNode } from "react";
 import { Checkbox, Field, Select, sentenceCase } from "../ui";
 import { FieldControl } from "./field-control";
 import { choiceText, fromText, toText } from "./field-text";
-import { isObject, type SchemaField } from "./schema-fields";
+import { type SchemaField } from "./schema-fields";
 
 interface PayloadFieldProps {
   field: SchemaField;
@@ -23,7 +24,7 @@ const FIXED = "fixed";
 const FIXED_LABELS: Record<string, string> = { period: "Fixed days", time: "A fixed time" };
 
 function hintFor({ kind, list, required, description, schema }: SchemaField): string {
-  const usual = isObject(schema.default) ? (schema.default.$relative ?? schema.default) : schema.default;
+  const usual = isRecord(schema.default) ? (schema.default.$relative ?? schema.default) : schema.default;
   return sentences(
     description?.replace(/\.$/, ""),
     list && kind !== "choice" && "One to a line",
@@ -42,7 +43,7 @@ export function PayloadField({
   phrases,
 }: PayloadFieldProps): ReactNode {
   const relative =
-    phrases.length > 0 && isObject(value) && typeof value.$relative === "string" ? value : undefined;
+    phrases.length > 0 && isRecord(value) && typeof value.$relative === "string" ? value : undefined;
   const [first] = useState(relative ? undefined : value);
   const field: SchemaField =
     toText(declared, first) === undefined ? { ...declared, kind: "json", list: false } : declared;

@@ -1,12 +1,13 @@
 "use client";
 
 import type { JsonSchema } from "@/lib/model/config/payload-schema";
+import { isRecord } from "@/lib/model/is-record";
 import { useId, useState, type ReactNode } from "react";
 import { parseJson } from "../api/parse-json";
 import { Button, Field, jsonProblem, Textarea } from "../ui";
 import { useFieldFault } from "../ui/field-faults";
 import { PayloadField } from "./payload-field";
-import { fieldsOf, isObject, strayField, type SchemaField } from "./schema-fields";
+import { fieldsOf, strayField, type SchemaField } from "./schema-fields";
 
 interface PayloadFormProps {
   label: string;
@@ -31,9 +32,9 @@ export function PayloadForm(props: PayloadFormProps): ReactNode {
   const problem = jsonProblem(text);
   const payload = problem ? undefined : parseJson(text);
   const fields = fieldsOf(schema);
-  const [asJson, setAsJson] = useState(!isObject(payload));
+  const [asJson, setAsJson] = useState(!isRecord(payload));
 
-  if (fields && isObject(payload) && !asJson)
+  if (fields && isRecord(payload) && !asJson)
     return <Fields {...props} fields={fields} payload={payload} onJson={() => setAsJson(true)} />;
   return (
     <div className="relative">
@@ -47,7 +48,7 @@ export function PayloadForm(props: PayloadFormProps): ReactNode {
         />
       </Field>
       {fields && (
-        <Switcher disabled={!isObject(payload)} onClick={() => setAsJson(false)}>
+        <Switcher disabled={!isRecord(payload)} onClick={() => setAsJson(false)}>
           Use the form
         </Switcher>
       )}

@@ -1,4 +1,5 @@
 import type { JsonSchema } from "@/lib/model/config/payload-schema";
+import { isRecord } from "@/lib/model/is-record";
 
 /** `json` is for whatever has no plainer control. */
 export type FieldKind =
@@ -20,9 +21,6 @@ export interface SchemaField {
 
 const MOST_FIELDS = 60;
 
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 /** `customerId` and `customer_id` are "Customer id". */
 export function labelOfKey(key: string): string {
   const words = key
@@ -36,13 +34,13 @@ export function labelOfKey(key: string): string {
 /** The branches of a schema, less the one for null. */
 function branchesOf(node: JsonSchema): JsonSchema[] {
   const types = Array.isArray(node.type) ? node.type.map((type: unknown) => ({ ...node, type })) : [node];
-  const all = Array.isArray(node.anyOf) ? node.anyOf.filter(isObject).flatMap(branchesOf) : types;
+  const all = Array.isArray(node.anyOf) ? node.anyOf.filter(isRecord).flatMap(branchesOf) : types;
   return all.filter(({ type }) => type !== "null");
 }
 
 function isPeriod({ properties }: JsonSchema): boolean {
-  const days = isObject(properties) ? Object.entries(properties) : [];
-  const names = days.flatMap(([name, day]) => (isObject(day) && day.format === "date" ? name : []));
+  const days = isRecord(properties) ? Object.entries(properties) : [];
+  const names = days.flatMap(([name, day]) => (isRecord(day) && day.format === "date" ? name : []));
   return days.length === 2 && names.includes("start") && names.includes("end");
 }
 
@@ -61,7 +59,7 @@ function shapeOf(node: JsonSchema): Pick<SchemaField, "kind" | "list" | "choices
   if (type === "string") return plain(format === "date" ? "date" : format === "date-time" ? "time" : "text");
   if (type === "number" || type === "integer" || type === "boolean") return plain(type);
   if (isPeriod(only)) return plain("period");
-  const item = type === "array" && isObject(items) ? shapeOf(items) : undefined;
+  const item = type === "array" && isRecord(items) ? shapeOf(items) : undefined;
   const isListed = item && !item.list && ["text", "number", "integer", "choice"].includes(item.kind);
   return isListed ? { ...item, list: true } : plain("json");
 }
@@ -83,10 +81,10 @@ export function strayField(key: string): SchemaField {
 
 /** Undefined unless the schema is that of an object with known keys. */
 export function fieldsOf(schema: JsonSchema | null | undefined): SchemaField[] | undefined {
-  if (schema?.type !== "object" || !isObject(schema.properties)) return undefined;
+  if (schema?.type !== "object" || !isRecord(schema.properties)) return undefined;
   const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
   const fields = Object.entries(schema.properties).map(([key, given]): SchemaField => {
-    const node = isObject(given) ? given : {};
+    const node = isRecord(given) ? given : {};
     return {
       key,
       label: typeof node.title === "string" ? node.title : labelOfKey(key),

@@ -1,8 +1,9 @@
 "use client";
 
-import { isRecord, relativeChoices } from "@/lib/features/reports/model/relative";
+import { relativeChoices } from "@/lib/features/reports/model/relative";
 import type { JsonSchema } from "@/lib/model/config/payload-schema";
 import { formatDuration } from "@/lib/model/duration";
+import { isRecord } from "@/lib/model/is-record";
 import { plural } from "@/lib/model/text/words";
 import { Play, Square, Table2 } from "lucide-react";
 import { useState, type ReactNode, type Ref } from "react";

@@ -2,8 +2,8 @@
 
 import type { ReportDetail } from "@/lib/features/reports/model/api";
 import { toParamsSchema, type Param } from "@/lib/features/reports/model/params";
-import { isRecord } from "@/lib/features/reports/model/relative";
 import { lineIn } from "@/lib/features/reports/model/statement";
+import { isRecord } from "@/lib/model/is-record";
 import { plural } from "@/lib/model/text/words";
 import { ArrowLeft, CalendarClock, Database, Save, Trash2, Undo2 } from "lucide-react";
 import { useRef, useState, type ReactNode } from "react";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { UsedReport } from "@/lib/features/reports/model/api";
-import { isRecord } from "@/lib/features/reports/model/relative";
+import { isRecord } from "@/lib/model/is-record";
 import { formatCount, plural } from "@/lib/model/text/words";
 import { CalendarClock, Plus, Table2 } from "lucide-react";
 import type { ReactNode } from "react";

@@ -4,6 +4,7 @@ import { runCli } from "../../lib/test-support/cli";
 import { createTestDatabase } from "../../lib/test-support/database";
 import { createEngine } from "../../lib/test-support/engine";
 import { findTool } from "../../lib/test-support/postgres-tools";
+import { createProject } from "../../lib/test-support/project";
 import { EXERCISE_SCHEMA, exerciseConfig } from "../support/exercise";
 
 test("migrate --sql changes nothing, and prints what psql can apply once", async () => {
@@ -13,9 +14,10 @@ test("migrate --sql changes nothing, and prints what psql can apply once", async
   expect(await sql`select from pg_namespace where nspname = 'signalbox'`).toHaveLength(0);
   expect((await runCli(["migrate", "--empty"])).stdout).toBe(script);
 
+  // From a file, since psql stops reading at its first error.
+  const file = createProject({ "migrate.sql": script }).path("migrate.sql");
   const apply = () =>
-    execFileSync(findTool("psql"), ["-Xq", "-v", "ON_ERROR_STOP=1", databaseUrl], {
-      input: script,
+    execFileSync(findTool("psql"), ["-Xq", "-v", "ON_ERROR_STOP=1", "-f", file, databaseUrl], {
       stdio: "pipe",
     });
   apply();

@@ -3,9 +3,9 @@ import type { CommandLine } from "../../cli/toolkit/command";
 import { parseJsonArgument } from "../../cli/toolkit/flags";
 import { details, table } from "../../cli/toolkit/print";
 import { isSignalboxError, messageOf, SignalboxError } from "../../model/errors";
+import { isRecord } from "../../model/is-record";
 import { counted, cutShort } from "../../model/text/words";
 import type { Preview, ReportDetail } from "./model/api";
-import { isRecord } from "./model/relative";
 import type { routes } from "./routes";
 
 function readSql(path: string): Promise<string> {

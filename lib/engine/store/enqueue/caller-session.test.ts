@@ -63,7 +63,7 @@ test("two sessions that make a day's partitions at once give them the bounds of 
     second = app.begin("isolation level repeatable read", make);
     await until("the second waits", async () => {
       const waiting =
-        await db.sql`select from pg_stat_activity where datname = current_database() and wait_event = 'advisory'`;
+        await db.sql`select from pg_stat_activity where datname = current_database() and wait_event = 'relation'`;
       return waiting.length;
     });
   });

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { isRecord } from "../../../model/is-record";
 import { didYouMean } from "../../../model/text/suggest";
-import { isRecord } from "./relative";
 
 // A param that a report lacks is refused, since a filter that is misspelt or has been renamed must not let every row through.
 

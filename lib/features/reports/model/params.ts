@@ -3,11 +3,12 @@ import { oneOf } from "../../../model/api/common";
 import type { JsonSchema } from "../../../model/config/payload-schema";
 import { flagSchema } from "../../../model/config/settings";
 import { isSignalboxError, SignalboxError } from "../../../model/errors";
+import { isRecord } from "../../../model/is-record";
 import { isStorable } from "../../../model/text/storable-text";
 import { strictObject, textSchema } from "../../../model/validate";
 import { PARAM_NAME } from "./lex-sql";
 import { unknownParams } from "./param-names";
-import { dueNow, isRecord, isRelative, resolveRelative, type Due } from "./relative";
+import { dueNow, isRelative, resolveRelative, type Due } from "./relative";
 
 // The parameters that a saved report declares.
 

@@ -1,5 +1,6 @@
 import type { JsonSchema } from "../../../model/config/payload-schema";
 import { SignalboxError } from "../../../model/errors";
+import { isRecord } from "../../../model/is-record";
 import { didYouMean } from "../../../model/text/suggest";
 import { wallClock } from "../../../model/text/wall-clock";
 
@@ -19,10 +20,6 @@ export interface Period {
 export interface Due {
   dueAt: string | Date;
   timezone: string;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function isRelative(value: unknown): value is Relative {

@@ -3,11 +3,11 @@ import { analystOf } from "../../../../db/scope";
 import { addJobs, readJob, readState, stopJobs } from "../../../engine/store";
 import { formatDuration } from "../../../model/duration";
 import { SignalboxError } from "../../../model/errors";
+import { isRecord } from "../../../model/is-record";
 import type { JobContext } from "../../../model/jobs/task";
 import { isFinished } from "../../../model/states";
 import { poll } from "../../../runtime/poll";
 import { PREVIEW_MS } from "../model/config";
-import { isRecord } from "../model/relative";
 import type { Reply } from "./request";
 
 const START_MS = 30_000;

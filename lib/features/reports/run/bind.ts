@@ -1,6 +1,6 @@
+import { isRecord } from "../../../model/is-record";
 import { lexSql, type Token } from "../model/lex-sql";
 import type { ParamType } from "../model/params";
-import { isRecord } from "../model/relative";
 import { isParam, paramOf } from "../model/statement";
 
 /** A value as text. With no type, it takes the one that its place asks for, as a quoted literal does. */

@@ -1,7 +1,7 @@
 import { isPglite } from "../../../../db/is-pglite";
+import { isRecord } from "../../../model/is-record";
 import type { JobContext } from "../../../model/jobs/task";
 import { rowsOf, type Cell, type Rows } from "../../../model/rows";
-import { isRecord } from "../model/relative";
 import { byValue } from "./bind";
 import { openRows } from "./cursor";
 import { dueOf } from "./due-params";

@@ -1,15 +1,12 @@
-import { transaction, type Queryable } from "../../../../db/connection";
-import { takeLock } from "../../../../db/locks";
+import { type Queryable } from "../../../../db/connection";
+import { withLock } from "../../../../db/locks";
 import type { Content } from "../model/api";
 import type { Saved } from "./read-saved";
 import { moveUsers } from "./users";
 
 /** Under the lock of subscriptions, so that none is saved with a report that is just being changed or deleted. */
 export function asWriter<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
-  return transaction(sql, async (tx) => {
-    await takeLock(tx, "subscriptions");
-    return work(tx);
-  });
+  return withLock(sql, "subscriptions", work);
 }
 
 /** Whether a config has ever had it. Its jobs and subscriptions may outlive its code. */

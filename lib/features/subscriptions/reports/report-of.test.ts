@@ -1,8 +1,8 @@
+import { parse } from "csv-parse/sync";
+import { readXlsx } from "hucre/xlsx";
 import { randomBytes } from "node:crypto";
 import { buffer } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
-import { parse } from "csv-parse/sync";
-import { readXlsx } from "hucre/xlsx";
 import { describe, expect, test } from "vitest";
 import { FORMATS, rowsOf } from "../../../model/rows";
 import { readSheet } from "../../../test-support/spreadsheets";
@@ -174,7 +174,10 @@ describe.each(FORMATS)("%s", (format) => {
 
   test("fails with its cursor's own error", async () => {
     const fault = new Error("division by zero");
-    const { rows } = endless((count) => (count < 5 ? noise() : Promise.reject(fault)));
+    const { rows } = endless((count) => {
+      if (count === 5) throw fault;
+      return noise();
+    });
     await expect(write(rows, format)).rejects.toBe(fault);
   });
 });

@@ -1,8 +1,8 @@
 import { and, eq, sql as raw } from "drizzle-orm";
 import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
 import { createHash } from "node:crypto";
-import { transaction, type Queryable } from "../../../../db/connection";
-import { takeLock } from "../../../../db/locks";
+import { type Queryable } from "../../../../db/connection";
+import { withLock } from "../../../../db/locks";
 import { notify } from "../../../../db/notifications";
 import { orm } from "../../../../db/orm";
 import { subscription as s } from "../../../../db/schema/subscriptions";
@@ -49,10 +49,7 @@ export function noSuchSubscription(id: string): SignalboxError {
 
 /** A transaction that keeps other writers out, so that two cannot both find a name free, or lock rows in another order. */
 export function asWriter<T>(sql: Queryable, work: (tx: Queryable) => Promise<T>): Promise<T> {
-  return transaction(sql, async (tx) => {
-    await takeLock(tx, "subscriptions");
-    return work(tx);
-  });
+  return withLock(sql, "subscriptions", work);
 }
 
 /** Reads subscriptions with their secrets. */
