@@ -7,7 +7,8 @@ const DROPPED = "No live node has it in its config. Put it back, or delete it.";
 function recipients({ destination, forEach }: Pick<Subscription, "destination" | "forEach">): string | null {
   if (!destination) return null;
   const target = destinationTarget(destination);
-  return forEach ? `each row's "to", or else ${target}` : target;
+  if (!forEach) return target;
+  return target ? `each row's "to", or else ${target}` : `each row's "to"`;
 }
 
 export function subscriptionLines(found: Subscription): string[] {
