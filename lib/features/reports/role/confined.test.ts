@@ -125,6 +125,11 @@ test("each run has a session of its own, on the role", async () => {
 });
 
 describe("locks", () => {
+  test("the role's connections have JIT off", async () => {
+    const draft = { sql: "select current_setting('jit')" };
+    expect((await desk.api.post("/reports/preview", { draft })).rows).toEqual([["off"]]);
+  });
+
   test("a report that waits with an advisory lock is ended", async () => {
     expect(await preview("select grab(), pg_sleep(3600)")).toContain("may not take an advisory lock");
     await gone();

@@ -9,8 +9,11 @@ import type { SavedReportsSettings } from "../model/config";
 export const POOLED =
   "savedReports.databaseUrl leads to a pooler, which would hand one report's session on to the next. Give it the server's own address.";
 
-/** A pooler refuses or drops the second, by which it is known. */
-const AT_STARTUP = { default_transaction_read_only: "on", "signalbox.direct": "on" };
+/**
+ * A pooler refuses or drops the second, by which it is known. With JIT the server may compile the inspection of the role
+ * before each report, which takes a hundred times as long as running it.
+ */
+const AT_STARTUP = { default_transaction_read_only: "on", "signalbox.direct": "on", jit: "off" };
 
 /** One connection of the role, which opens on first use. It throws if the setting gives no URL that will do. */
 export function openRole({ databaseUrl }: SavedReportsSettings, name: string, idleSeconds = 0): Sql {
