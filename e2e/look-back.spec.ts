@@ -62,7 +62,11 @@ test("a range chosen on a chart shows the job that still holds a worker, and wha
   const chosen = selector.locator("> [aria-live]");
   await expect(page.locator("[aria-busy=true]")).toHaveCount(0);
   await throughput.focus();
-  await expect(selector.locator(".recharts-tooltip-wrapper")).toBeVisible();
+  // The address changes before the charts do.
+  const first = new Date(new URL(page.url()).searchParams.get("from")).toISOString();
+  const tooltip = selector.locator(".recharts-tooltip-wrapper");
+  await expect(tooltip).toBeVisible();
+  await expect(tooltip).toContainText(first.replace("T", " ").replace("Z", " UTC"));
   await page.keyboard.press("Enter");
   await expect(chosen).toContainText(" to ");
   const oneStep = await chosen.textContent();
